@@ -1,0 +1,111 @@
+//! File operations that a crash or a second process cannot catch half done.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{IoContext, Result};
+
+pub fn create_dir(dir: &Path) -> Result<()> {
+    fs::create_dir_all(dir).or_site("create", dir)
+}
+
+pub fn create_parent(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), create_dir)
+}
+
+/// Readers see the old content or the new, never a part.
+pub fn write_atomically(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    create_parent(path)?;
+    let mut file = tempfile::Builder::new()
+        .permissions(fs::Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(Path::new(".")))
+        .or_site("write", path)?;
+    file.write_all(bytes.as_ref()).or_site("write", path)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error).or_site("write", path)
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value).map_err(std::io::Error::from);
+    write_atomically(path, text.or_site("write", path)? + "\n")
+}
+
+/// For bitsweep's own notes, where a missing file and a damaged one mean the same.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// The entries of a folder, sorted. A folder that is not there has none.
+pub fn entries(dir: &Path) -> Vec<PathBuf> {
+    let listing = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = listing.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Resolves `.` and `..` without asking the file system.
+pub fn normalise(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        match (component, result.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(result.pop()),
+            _ => result.push(component),
+        }
+    }
+    result
+}
+
+/// An exclusive lock, released when dropped or when the process dies.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().or_site("lock", path)?;
+        Ok(Self(file))
+    }
+
+    /// `None` when somebody else holds it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            Err(fs::TryLockError::Error(cause)) => Err(cause).or_site("lock", path),
+        }
+    }
+
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        create_parent(path)?;
+        File::options().create(true).append(true).read(true).open(path).or_site("lock", path)
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A child that is between fork and exec would otherwise keep it a moment longer.
+        let _ = self.0.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn normalising_keeps_leading_parents() {
+        for (path, expected) in [("a/./b/../c", "a/c"), ("../../a", "../../a"), ("/../a", "/a")] {
+            assert_eq!(normalise(Path::new(path)), Path::new(expected));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! What every other folder needs, and nothing about FPGAs.
+
+pub mod digest;
+pub mod error;
+pub mod files;
+pub mod suggest;
+pub mod units;
+
+pub use digest::Digest;
+pub use error::{Error, Exit, IoContext, Location, Result};

@@ -1,0 +1,57 @@
+//! Where a command's results, notes and errors go.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use serde::Serialize;
+
+use crate::base::{Error, Exit};
+use crate::views::diagnostic;
+
+const JSON_SCHEMA: u32 = 1;
+
+/// Writes never panic: a closed pipe or terminal must not end a build.
+pub struct Context {
+    pub json: bool,
+}
+
+impl Context {
+    /// The command's one result: `document` with `--json`, and `text` without.
+    pub fn print(&self, document: &impl Serialize, text: impl FnOnce() -> String) {
+        #[derive(Serialize)]
+        struct Versioned<'a, T> {
+            schema: u32,
+            #[serde(flatten)]
+            document: &'a T,
+        }
+        let output = if self.json {
+            serde_json::to_string_pretty(&Versioned { schema: JSON_SCHEMA, document }).unwrap_or_else(
+                |cause| {
+                    serde_json::json!({"schema": JSON_SCHEMA, "error": {"message": cause.to_string()}})
+                        .to_string()
+                },
+            )
+        } else {
+            text()
+        };
+        if !output.is_empty() {
+            let _ = writeln!(std::io::stdout(), "{}", output.trim_end_matches('\n'));
+        }
+    }
+
+    /// Progress and warnings, on standard error.
+    pub fn note(&self, text: impl Display) {
+        let _ = writeln!(std::io::stderr(), "{text}");
+    }
+
+    pub fn fail(&self, error: &Error) -> Exit {
+        self.note(diagnostic::render(error));
+        self.print_error_document(error);
+        error.exit
+    }
+
+    pub fn print_error_document(&self, error: &Error) {
+        let document = serde_json::json!({"exit": error.exit.code(), "error": diagnostic::json(error)});
+        self.print(&document, String::new);
+    }
+}

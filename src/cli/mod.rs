@@ -1,0 +1,76 @@
+//! One file for each command: parse, call, print.
+
+mod context;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::base::{Error, Exit, Result};
+use context::Context;
+
+/// Builds FPGA images that are proven to meet timing.
+#[derive(Parser)]
+#[command(name = "bitsweep", version, max_term_width = 100)]
+struct Arguments {
+    /// Start in DIR instead of the current folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    directory: Option<PathBuf>,
+    /// Print one JSON document on standard output, on failure too
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Each command is a module with an `Args` type, whose doc comment is its help, and a `run`.
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($variant(Box<$module::Args>),)*
+        }
+
+        impl Command {
+            fn run(self, context: &Context) -> Result<Exit> {
+                match self {
+                    $(Self::$variant(args) => $module::run(*args, context),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {}
+
+pub fn main() -> ExitCode {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return ExitCode::from(refuse_arguments(&error).code()),
+    };
+    let context = Context { json: arguments.json };
+    let exit = run(arguments, &context).unwrap_or_else(|error| context.fail(&error));
+    ExitCode::from(exit.code())
+}
+
+fn run(arguments: Arguments, context: &Context) -> Result<Exit> {
+    if let Some(dir) = &arguments.directory {
+        std::env::set_current_dir(dir)
+            .map_err(|cause| Error::bad_input(format!("cannot enter {}: {cause}", dir.display())))?;
+    }
+    arguments.command.run(context)
+}
+
+fn refuse_arguments(error: &clap::Error) -> Exit {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return Exit::Done;
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let text = error.to_string();
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Context { json: true }.print_error_document(&Error::bad_input(message));
+    }
+    Exit::BadInput
+}

@@ -1,0 +1,29 @@
+//! bitsweep builds FPGA images that are proven to meet timing.
+//!
+//! Each folder uses only those above it in this list; docs/architecture.md says why.
+
+mod base;
+
+mod timing;
+
+mod reports;
+
+mod workspace;
+
+mod flow;
+
+mod exec;
+
+mod cache;
+
+mod images;
+
+mod sweep;
+
+mod views;
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

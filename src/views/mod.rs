@@ -1,0 +1,3 @@
+//! What people and programs read. Nothing here decides anything.
+
+pub mod diagnostic;
