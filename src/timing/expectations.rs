@@ -1,0 +1,25 @@
+//! What the gate is told about a build, apart from its reports.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Frequency, Policy};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Expectations {
+    pub clocks: Vec<DeclaredClock>,
+    pub policy: Policy,
+    /// Kinds of report, as `inspect` names them, that must be present.
+    pub required_reports: Vec<String>,
+    /// For a tool that has no reader: a regular expression, tried on each line of its reports,
+    /// whose group `slack` (or else its first) is a slack in nanoseconds.
+    pub slack_pattern: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeclaredClock {
+    pub name: String,
+    pub frequency: Frequency,
+    /// The action's own clock must exist; the board's may go unused.
+    pub required: bool,
+}
