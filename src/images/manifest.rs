@@ -1,0 +1,215 @@
+//! manifest.json: what an image was made from, and the proof that lies beside it.
+//!
+//! This is a stored format, described in docs/formats.md. Fields may be added with a default;
+//! anything else needs a new `FORMAT` and a new sample under tests/release/samples.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Digest, Error, Result};
+use crate::timing::{Expectations, Judgement, Resources, Slack};
+
+pub const FILE_NAME: &str = "manifest.json";
+pub const FORMAT: u64 = 1;
+/// For every JSON document and list of hashes, since those are read whole.
+pub const LARGEST_DOCUMENT: u64 = 32 << 20;
+
+pub const REPORT: &str = "report";
+pub const SCRIPT: &str = "script";
+pub const BOARD: &str = "board";
+/// Flows name the roles of their images, so it is the other roles that are listed.
+const NOT_IMAGES: [&str; 6] = [REPORT, SCRIPT, BOARD, "artifact", "prm", "probes"];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u64,
+    pub id: String,
+    pub action: String,
+    pub board: String,
+    pub part: String,
+    pub flow: String,
+    pub trial: TrialRecord,
+    /// Set when the image misses timing and was kept all the same.
+    pub waiver: Option<Waiver>,
+    pub timing: Judgement,
+    pub resources: Resources,
+    pub expectations: Expectations,
+    /// The files that the verdict is judged from.
+    pub evidence: Vec<String>,
+    pub files: Vec<FileRecord>,
+    pub inputs: Vec<InputRecord>,
+    pub stamps: BTreeMap<String, String>,
+    pub tools: BTreeMap<String, ToolRecord>,
+    /// Hashes of what the flow reads outside the workspace, such as a board package.
+    pub externals: BTreeMap<String, Digest>,
+    /// Covers the inputs, the tools and everything else that can change the result.
+    pub fingerprint: Digest,
+    pub git: Option<GitRecord>,
+    pub host: Host,
+    pub bitsweep: String,
+    pub run: String,
+    pub created: Timestamp,
+    /// The hash of this file with the seal itself left blank, so that an edit shows.
+    pub seal: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TrialRecord {
+    pub seed: u64,
+    pub strategy: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolRecord {
+    pub version: Option<String>,
+    /// The tool's own banner, or the program's checksum.
+    pub build: String,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Waiver {
+    #[serde(rename = "allowed_slack_ns")]
+    pub allowed_slack: Slack,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileRecord {
+    /// Relative to the manifest.
+    pub path: String,
+    pub role: String,
+    pub size: u64,
+    pub sha256: Digest,
+    /// For an image: the hash of what reaches the device, without headers that hold a date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payload_sha256: Option<Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InputRecord {
+    /// Relative to the workspace, which it may leave.
+    pub path: String,
+    pub role: InputRole,
+    pub sha256: Digest,
+    /// The name under which the tools saw it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub staged: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputRole {
+    Source,
+    /// Made by a `[[generate]]` command, so git need not hold it.
+    Generated,
+    /// Says how to build: a manifest, a board profile, a template, an input of `[[generate]]`.
+    Recipe,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GitRecord {
+    /// HEAD when the image was deposited.
+    pub commit: String,
+    /// Whether some input was not what that commit holds.
+    pub dirty: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Host {
+    pub name: String,
+    pub system: String,
+    pub machine: String,
+}
+
+impl Host {
+    pub fn this() -> Self {
+        let names = rustix::system::uname();
+        let distribution = std::fs::read_to_string("/etc/os-release").ok().and_then(|text| {
+            let name = text.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="))?;
+            Some(name.trim_matches('"').to_owned())
+        });
+        Self {
+            name: names.nodename().to_string_lossy().into_owned(),
+            system: distribution.unwrap_or_else(|| names.sysname().to_string_lossy().into_owned()),
+            machine: names.machine().to_string_lossy().into_owned(),
+        }
+    }
+}
+
+impl FileRecord {
+    pub fn is_image(&self) -> bool {
+        is_image_role(&self.role)
+    }
+}
+
+pub fn is_image_role(role: &str) -> bool {
+    !NOT_IMAGES.contains(&role)
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> Result<Self> {
+        let manifest: Self = read_versioned(path, "manifest", FORMAT)?;
+        let names = [&manifest.action, &manifest.board, &manifest.id];
+        let paths = manifest.files.iter().map(|file| &file.path).chain(&manifest.evidence).chain(names);
+        if let Some(stray) = paths.into_iter().find(|path| !is_plain_path(path)) {
+            return Err(Error::failed(format!("{} names {stray:?}, outside its folder", path.display())));
+        }
+        Ok(manifest)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &FileRecord> {
+        self.files.iter().filter(|file| file.is_image())
+    }
+
+    /// Seals the manifest, and returns the text to store.
+    pub fn seal(&mut self) -> String {
+        let text = |manifest: &Self| serde_json::to_string_pretty(manifest).expect("plain data") + "\n";
+        self.seal.clear();
+        self.seal = Digest::of(text(self)).to_string();
+        text(self)
+    }
+
+    /// Whether the file that this was read from is still as it was written.
+    pub fn is_sealed(&self, path: &Path) -> Result<bool> {
+        let blank = read_document(path)?.replace(&format!("\"seal\": \"{}\"", self.seal), "\"seal\": \"\"");
+        Ok(Digest::of(blank).to_string() == self.seal)
+    }
+}
+
+/// Stays inside the folder that it is joined to, and fits on one line of SHA256SUMS.
+pub fn is_plain_path(path: &str) -> bool {
+    !path.is_empty()
+        && !path.contains(char::is_control)
+        && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// Text as it was written, whatever a checkout did to its line ends.
+pub fn read_document(path: &Path) -> Result<String> {
+    let unreadable = |cause| Error::failed(format!("cannot read {}: {cause}", path.display()));
+    if std::fs::metadata(path).map_err(unreadable)?.len() > LARGEST_DOCUMENT {
+        let limit = crate::base::units::show_size(LARGEST_DOCUMENT);
+        return Err(Error::failed(format!("{} is larger than the limit of {limit}", path.display())));
+    }
+    let text = std::fs::read_to_string(path).map_err(unreadable)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Looks at `format` first, so that a newer file is refused as newer and not as damaged.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, what: &str, known: u64) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u64,
+    }
+    let text = read_document(path)?;
+    let damaged = |cause| Error::failed(format!("{} is not a readable {what}: {cause}", path.display()));
+    let Version { format } = serde_json::from_str(&text).map_err(damaged)?;
+    if format > known {
+        let path = path.display();
+        let message = format!("{path} has {what} format {format}, newer than format {known} that we know");
+        return Err(Error::failed(message).help("use a newer bitsweep"));
+    }
+    serde_json::from_str(&text).map_err(damaged)
+}

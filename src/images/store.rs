@@ -1,0 +1,170 @@
+//! Reading Images/: one folder for each build, and a `latest` link for each action and board.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::manifest::{self, Manifest};
+use crate::base::{Digest, Error, Result, files, suggest};
+
+pub const LATEST: &str = "latest";
+pub const RELEASES: &str = "_releases";
+
+/// A folder with a manifest, in Images/ or anywhere else. Opening it proves nothing about its files.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub dir: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl Stored {
+    pub fn open(dir: &Path) -> Result<Self> {
+        // Follow `latest` once, so that a build that moves it cannot mix two folders.
+        let dir = match fs::read_link(dir.components().as_path()) {
+            Ok(target) => dir.parent().unwrap_or(dir).join(target),
+            Err(_) => dir.to_owned(),
+        };
+        Ok(Self { manifest: Manifest::read(&dir.join(manifest::FILE_NAME))?, dir })
+    }
+
+    /// The build that `path` names: its folder, its manifest, or a file that the manifest lists.
+    pub fn around(path: &Path) -> Result<Option<Self>> {
+        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let dir = if path.is_dir() { path } else { parent.unwrap_or(Path::new(".")) };
+        let file = dir.join(manifest::FILE_NAME);
+        // Other programs write files of that name too.
+        let is_ours = |text: String| text.contains("\"bitsweep\"") || text.contains("\"format\"");
+        if path == dir && file.is_file() || path.ends_with(manifest::FILE_NAME) {
+            return Self::open(dir).map(Some);
+        }
+        if !manifest::read_document(&file).is_ok_and(is_ours) {
+            return Ok(None);
+        }
+        let stored = Self::open(dir)?;
+        let is_listed = stored.manifest.files.iter().any(|file| path.ends_with(&file.path));
+        Ok(is_listed.then_some(stored))
+    }
+
+    pub fn manifest_path(&self) -> PathBuf {
+        self.dir.join(manifest::FILE_NAME)
+    }
+
+    /// "action/board/id", which is also its place in Images/ and in an archive.
+    pub fn label(&self) -> String {
+        format!("{}/{}/{}", self.manifest.action, self.manifest.board, self.manifest.id)
+    }
+
+    /// Each image with its role, a primary before its secondary.
+    pub fn images(&self) -> Vec<(PathBuf, String)> {
+        self.manifest.images().map(|file| (self.dir.join(&file.path), file.role.clone())).collect()
+    }
+
+    pub fn is_latest(&self) -> bool {
+        let link = self.dir.with_file_name(LATEST);
+        fs::read_link(link).is_ok_and(|target| target.file_name() == self.dir.file_name())
+    }
+
+    /// Fails unless the manifest and every file that it lists are as they were deposited.
+    pub fn check_hashes(&self) -> Result<()> {
+        self.check_hashes_with(|path| Digest::of_file(path).ok())
+    }
+
+    pub(super) fn check_hashes_with(&self, hash: impl Fn(&Path) -> Option<Digest>) -> Result<()> {
+        let damaged = |path: &Path, how: &str| Err(Error::failed(format!("{} {how}", path.display())));
+        if !self.manifest.is_sealed(&self.manifest_path())? {
+            return damaged(&self.manifest_path(), "was edited after the build: its seal does not match");
+        }
+        for file in &self.manifest.files {
+            let path = self.dir.join(&file.path);
+            match hash(&path) {
+                Some(digest) if digest == file.sha256 => {}
+                Some(_) => return damaged(&path, "was altered: its SHA-256 is not the one in manifest.json"),
+                None => return damaged(&path, "is missing or unreadable, though manifest.json lists it"),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An Images/ folder.
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub dir: PathBuf,
+}
+
+impl Store {
+    pub fn new(images_dir: impl Into<PathBuf>) -> Self {
+        Self { dir: images_dir.into() }
+    }
+
+    pub fn target_dir(&self, action: &str, board: &str) -> PathBuf {
+        self.dir.join(action).join(board)
+    }
+
+    pub fn latest(&self, action: &str, board: &str) -> Result<Stored> {
+        let link = self.target_dir(action, board).join(LATEST);
+        if link.exists() {
+            return Stored::open(&link);
+        }
+        let build = format!("run `bitsweep build {action} --board {board}`");
+        let error = Error::bad_input(format!("`{action}` has no latest image for {board}"));
+        Err(match self.folders(action, board).is_empty() {
+            true => error.help(build),
+            false => error.help(format!(
+                "a build with changed inputs withdrew it, or only waived images exist; {build}, \
+                 or name an older image from `bitsweep list images`"
+            )),
+        })
+    }
+
+    /// The build with this id, or with the only id that starts so.
+    pub fn by_id(&self, id: &str) -> Result<Stored> {
+        let folders = self.all_folders();
+        let found: Vec<_> = folders.iter().filter(|dir| name_of(dir).starts_with(id)).collect();
+        match found[..] {
+            [dir] if !id.is_empty() => Stored::open(dir),
+            [_, _, ..] => Err(Error::bad_input(format!("{} image ids start with `{id}`", found.len()))
+                .help("`bitsweep list images` shows them in full")),
+            _ => Err(suggest::unknown("image", id, folders.iter().map(|dir| name_of(dir)))),
+        }
+    }
+
+    /// The boards for which an action has ever been deposited.
+    pub fn boards(&self, action: &str) -> Vec<String> {
+        subfolders(&self.dir.join(action)).iter().map(|dir| name_of(dir)).collect()
+    }
+
+    /// Every action and board that has a folder.
+    pub fn targets(&self) -> Vec<(String, String)> {
+        let actions = subfolders(&self.dir).into_iter().map(|dir| name_of(&dir));
+        let boards = |action: String| self.boards(&action).into_iter().map(move |id| (action.clone(), id));
+        actions.filter(|name| name != RELEASES).flat_map(boards).collect()
+    }
+
+    pub fn folders(&self, action: &str, board: &str) -> Vec<PathBuf> {
+        let mut folders = subfolders(&self.target_dir(action, board));
+        folders.retain(|dir| !dir.ends_with(LATEST));
+        folders
+    }
+
+    pub fn all_folders(&self) -> Vec<PathBuf> {
+        self.targets().iter().flat_map(|(action, board)| self.folders(action, board)).collect()
+    }
+
+    /// The builds whose manifest can be read, newest first.
+    pub fn builds(&self, action: &str, board: &str) -> Vec<Stored> {
+        let folders = self.folders(action, board);
+        let mut builds: Vec<_> = folders.iter().filter_map(|dir| Stored::open(dir).ok()).collect();
+        builds.sort_by_key(|stored| std::cmp::Reverse(stored.manifest.created));
+        builds
+    }
+}
+
+fn subfolders(dir: &Path) -> Vec<PathBuf> {
+    let mut entries = files::entries(dir);
+    entries.retain(|path| path.is_dir() && !name_of(path).starts_with('.'));
+    entries
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
