@@ -1,1 +1,209 @@
-//! workspace
+//! Boards, actions and settings: read loosely, validated into strict types.
+
+mod action;
+mod action_loader;
+mod board;
+mod board_loader;
+pub mod document;
+mod hardware;
+mod pattern;
+mod seeds;
+mod settings;
+mod source;
+mod value;
+mod version;
+
+use std::path::{Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use crate::base::{Error, IoContext, Result, files, suggest};
+use crate::timing::DeclaredClock;
+pub use action::{Action, Goal, Kind, Script, StepOptions, SweepSettings};
+use action_loader::Manifest;
+pub use board::Board;
+pub use document::Located;
+use document::Node;
+pub use hardware::{Flash, Pci, Programmer};
+pub use pattern::Pattern;
+pub use seeds::Seeds;
+pub use settings::{Limits, Settings, SlurmSettings, ToolSettings};
+pub use source::{Language, Source, SourceSet};
+pub use value::{Stamp, Value};
+pub use version::VersionRange;
+
+const SETTINGS_FILE: &str = "bitsweep.toml";
+const MANIFEST_FILE: &str = "action.toml";
+
+/// A table whose keys only a flow knows.
+pub type FreeTable = IndexMap<String, Located<serde_json::Value>>;
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    /// Absolute.
+    pub root: PathBuf,
+    pub settings: Settings,
+}
+
+/// An action as it is for one board.
+#[derive(Clone, Debug, Serialize)]
+pub struct Target {
+    pub action: Action,
+    pub board: Board,
+}
+
+impl Target {
+    /// The board's clocks, overridden and added to by the action's.
+    pub fn clocks(&self) -> Vec<DeclaredClock> {
+        let mut clocks = IndexMap::new();
+        for (declared, required) in [(&self.board.clocks, false), (&self.action.clocks, true)] {
+            for (name, frequency) in declared {
+                clocks
+                    .insert(name, DeclaredClock { name: name.clone(), frequency: frequency.value, required });
+            }
+        }
+        clocks.into_values().collect()
+    }
+}
+
+/// The folder that an XDG variable names, or its default under the home folder.
+fn user_dir(variable: &str, default: &str) -> Option<PathBuf> {
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(default)))?.join("bitsweep"))
+}
+
+/// Where `doctor --install` keeps its tools. Their programs are in `bin` below it.
+pub fn private_tools_dir() -> Option<PathBuf> {
+    Some(user_dir("XDG_DATA_HOME", ".local/share")?.join("tools"))
+}
+
+fn current_dir() -> Result<PathBuf> {
+    std::env::current_dir().reading(Path::new("the current folder"))
+}
+
+fn nearest_root(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|dir| dir.join(SETTINGS_FILE).is_file() || dir.join("actions").is_dir())
+}
+
+impl Workspace {
+    /// The nearest workspace at or above the current folder.
+    pub fn find() -> Result<Self> {
+        let here = current_dir()?;
+        Self::open(nearest_root(&here).ok_or_else(|| {
+            Error::bad_input(format!(
+                "no workspace: no {SETTINGS_FILE} or actions/ in or above {}",
+                here.display()
+            ))
+            .help("start one with `bitsweep init` or `bitsweep import PATH`, or name one with `-C DIR`")
+        })?)
+    }
+
+    /// Outside a workspace, the current folder with the user's settings and the built-in boards.
+    pub fn find_or_bare() -> Result<Self> {
+        let here = current_dir()?;
+        Self::open(nearest_root(&here).unwrap_or(&here))
+    }
+
+    /// `root` must be absolute.
+    pub fn open(root: &Path) -> Result<Self> {
+        let mut merged = Node::empty();
+        for dir in user_dir("XDG_CONFIG_HOME", ".config").as_deref().into_iter().chain([root]) {
+            let file = dir.join(SETTINGS_FILE);
+            if file.symlink_metadata().is_ok() {
+                let layer = Node::read(&file)?;
+                // A mistake is reported even where the workspace's file would hide it.
+                layer.deserialize_besides::<Settings>(&["schema"])?;
+                merged.merge(layer);
+            }
+        }
+        Ok(Self { root: root.to_owned(), settings: merged.deserialize()? })
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        self.root.join(".bitsweep")
+    }
+
+    pub fn images_dir(&self) -> PathBuf {
+        self.root.join("Images")
+    }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        let named = std::env::var_os("BITSWEEP_CACHE").filter(|dir| !dir.is_empty());
+        let named = named.and_then(|dir| std::path::absolute(dir).ok());
+        named.or_else(|| self.settings.cache.dir.clone()).unwrap_or_else(|| self.state_dir().join("cache"))
+    }
+
+    fn manifest_path(&self, action: &str) -> PathBuf {
+        self.root.join("actions").join(action).join(MANIFEST_FILE)
+    }
+
+    /// Every action, sorted.
+    pub fn all_action_names(&self) -> Vec<String> {
+        let dirs = files::entries(&self.root.join("actions"));
+        let dirs = dirs.iter().filter(|dir| dir.join(MANIFEST_FILE).symlink_metadata().is_ok());
+        let names = dirs.filter_map(|dir| dir.file_name()?.to_str());
+        names.filter(|name| !name.starts_with('.')).map(str::to_owned).collect()
+    }
+
+    /// The actions that a command is about: those named, or the defaults, or all.
+    pub fn action_names(&self, requested: &[String]) -> Result<Vec<String>> {
+        let all = self.all_action_names();
+        let find = |name: &str| {
+            // What a shell's completion of `actions/<Tab>` gives.
+            let name = name.trim_end_matches('/');
+            let name = name.strip_prefix("actions/").unwrap_or(name);
+            let mut alike = all.iter().filter(|known| known.eq_ignore_ascii_case(name));
+            match (all.iter().find(|known| *known == name), alike.next(), alike.next()) {
+                (Some(known), ..) | (None, Some(known), None) => Ok(known.clone()),
+                _ => Err(suggest::unknown("action", name, &all)),
+            }
+        };
+        let defaults = &self.settings.default_actions;
+        let names: IndexSet<String> = if all.is_empty() {
+            let wanted = requested.first().map_or("NAME", String::as_str);
+            return Err(Error::bad_input(format!(
+                "no actions: {} does not exist",
+                self.manifest_path(wanted).display()
+            ))
+            .help("write one with `bitsweep init` or `bitsweep import PATH`"));
+        } else if !requested.is_empty() {
+            requested.iter().map(|name| find(name)).collect::<Result<_>>()?
+        } else if !defaults.is_empty() {
+            defaults
+                .iter()
+                .map(|name| find(name).map_err(|error| error.at(&name.at)))
+                .collect::<Result<_>>()?
+        } else {
+            return Ok(all);
+        };
+        Ok(names.into_iter().collect())
+    }
+
+    /// An action before any board's overrides, and the boards that it has overrides for.
+    pub fn action(&self, name: &str) -> Result<(Action, Vec<String>)> {
+        let manifest = Manifest::load(self, name)?;
+        Ok((manifest.action(None)?, manifest.board_ids()))
+    }
+
+    /// Each action on each board; with no boards, on its own default.
+    pub fn targets(&self, actions: &[String], boards: &[String]) -> Result<Vec<Target>> {
+        let mut named = IndexMap::new();
+        for name in boards {
+            let board = self.board(name)?;
+            named.insert(board.id.clone(), board);
+        }
+        let mut targets = Vec::new();
+        for name in self.action_names(actions)? {
+            let manifest = Manifest::load(self, &name)?;
+            let boards = match named.is_empty() {
+                true => vec![manifest.default_board(self)?],
+                false => named.values().cloned().collect(),
+            };
+            for board in boards {
+                targets.push(Target { action: manifest.action(Some(&board))?, board });
+            }
+        }
+        Ok(targets)
+    }
+}

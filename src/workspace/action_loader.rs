@@ -1,0 +1,197 @@
+//! Reads an action's manifest with those that it extends, and merges them for a board.
+
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+
+use super::document::{Content, Entry, Node, forms};
+use super::{Action, Board, Located, MANIFEST_FILE, Pattern, Workspace};
+use crate::base::{Error, Location, Result, suggest};
+
+pub const LONGEST_CHAIN: usize = 16;
+/// Each of these keys appends to the list beside it.
+pub const APPENDING: [(&str, &str); 2] = [("extra_sources", "sources"), ("extra_constraints", "constraints")];
+const MERGING_KEYS: &[&str] = &["schema", "extends", "boards", "extra_sources", "extra_constraints"];
+
+struct Layer {
+    file: PathBuf,
+    common: Node,
+    /// By the board's id.
+    boards: Vec<(String, Node)>,
+}
+
+pub struct Manifest {
+    name: String,
+    /// The action's own file first.
+    layers: Vec<Layer>,
+}
+
+impl Manifest {
+    pub fn load(workspace: &Workspace, name: &str) -> Result<Self> {
+        let mut layers: Vec<Layer> = Vec::new();
+        let mut file = workspace.manifest_path(name);
+        if name == "_releases" {
+            return Err(Error::bad_input("an action cannot be named `_releases`: Images/ uses that name"));
+        }
+        loop {
+            let mut common = Node::read(&file)?;
+            let extends = common.take("extends");
+            let boards = board_sections(workspace, common.take("boards"))?;
+            layers.push(Layer { file, common, boards });
+            let Some(extends) = extends else { break };
+            let parent: Pattern = extends.deserialize()?;
+            file = if parent.path().is_dir() { parent.path().join(MANIFEST_FILE) } else { parent.file()? };
+            let real = file.canonicalize().ok();
+            if layers.iter().any(|layer| layer.file.canonicalize().ok() == real) {
+                let chain = layers.iter().map(|layer| &layer.file).chain([&file]);
+                let chain = chain
+                    .map(|file| file.strip_prefix(&workspace.root).unwrap_or(file).display().to_string());
+                return Err(cycle(chain, &parent.at));
+            }
+            if layers.len() == LONGEST_CHAIN {
+                return Err(too_long(&parent.at));
+            }
+        }
+        let manifest = Self { name: name.to_owned(), layers };
+        // A mistake in another board's section is reported now, not on the day that it is built.
+        for layer in &manifest.layers {
+            for (_, section) in &layer.boards {
+                let mut alone = Node::empty();
+                apply(&mut alone, section)?;
+                alone.deserialize_besides::<Action>(&APPENDING.map(|(extra, _)| extra))?;
+            }
+        }
+        Ok(manifest)
+    }
+
+    pub fn board_ids(&self) -> Vec<String> {
+        let ids = self.layers.iter().flat_map(|layer| &layer.boards).map(|(id, _)| id.clone());
+        ids.collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    fn start(&self) -> Location {
+        Location { file: self.layers[0].file.clone(), line: 1, column: 1 }
+    }
+
+    pub fn default_board(&self, workspace: &Workspace) -> Result<Board> {
+        match (self.action(None)?.board, &self.board_ids()[..]) {
+            (Some(name), _) => workspace.board(&name).map_err(|error| error.at(&name.at)),
+            (None, [only]) => workspace.board(only),
+            (None, _) => Err(Error::bad_input(format!("action `{}` names no board", self.name))
+                .at(&self.start())
+                .help(
+                    "add `board = \"NAME\"`, or pass `--board NAME`; `bitsweep list boards` shows the names",
+                )),
+        }
+    }
+
+    /// From the furthest base to the action itself, and then the board's sections in the same order.
+    pub fn action(&self, board: Option<&Board>) -> Result<Action> {
+        let layers = self.layers.iter().rev();
+        let sections = layers.clone().flat_map(|layer| &layer.boards);
+        let sections = sections.filter(|(id, _)| board.is_some_and(|board| board.id == *id));
+        let mut merged = Node::empty();
+        for node in layers.map(|layer| &layer.common).chain(sections.map(|(_, node)| node)) {
+            apply(&mut merged, node)?;
+        }
+        let mut action: Action = merged.deserialize_besides(MERGING_KEYS)?;
+        action.name = self.name.clone();
+        action.manifest_files = self.layers.iter().map(|layer| layer.file.clone()).collect();
+        action.dir = self.layers[0].file.parent().expect("a manifest is in a folder").to_owned();
+        check_names(&action)?;
+        if let (Some(flow), Some(board)) = (&mut action.flow, board) {
+            let known = board.flows.iter().find(|known| known.eq_ignore_ascii_case(flow));
+            flow.value = known.map(|known| known.value.clone()).ok_or_else(|| {
+                let mut error = suggest::unknown("flow", flow, &board.flows).at(&flow.at);
+                error.message += &format!(" for board `{}`", board.id);
+                error
+            })?;
+        }
+        Ok(action)
+    }
+}
+
+pub fn cycle(chain: impl Iterator<Item = String>, at: &Location) -> Error {
+    Error::bad_input(format!("`extends` forms a cycle: {}", chain.collect::<Vec<_>>().join(" -> "))).at(at)
+}
+
+pub fn too_long(at: &Location) -> Error {
+    Error::bad_input(format!("`extends` goes deeper than the limit of {LONGEST_CHAIN} files")).at(at)
+}
+
+fn board_sections(workspace: &Workspace, boards: Option<Node>) -> Result<Vec<(String, Node)>> {
+    let Some(boards) = boards else { return Ok(Vec::new()) };
+    let not_tables = |at| Error::bad_input("`boards` holds a table for each board: [boards.NAME]").at(at);
+    let Content::Table(table) = boards.content else {
+        return Err(not_tables(&boards.at).help("the default board is `board = \"NAME\"`"));
+    };
+    let mut sections = Vec::new();
+    for (name, Entry { key_at, node }) in &table {
+        if !matches!(node.content, Content::Table(_)) {
+            return Err(not_tables(&node.at));
+        }
+        if let Some(board) = node.get("board") {
+            return Err(Error::bad_input("`board` cannot be set for one board only").at(&board.at));
+        }
+        sections.push((workspace.board_id(name).map_err(|error| error.at(key_at))?, node.clone()));
+    }
+    Ok(sections)
+}
+
+/// Tables merge, lists replace, and the `extra_` lists append.
+fn apply(merged: &mut Node, layer: &Node) -> Result<()> {
+    let mut layer = layer.clone();
+    let extras = APPENDING.map(|(extra, _)| layer.take(extra));
+    // A value is replaced whole, or `{ raw = ... }` over `{ stamp = ... }` would keep both keys.
+    for values in ["parameters", "defines"] {
+        let under = merged.table_mut().and_then(|table| table.get_mut(values)?.node.table_mut());
+        for (name, entry) in under.into_iter().flatten() {
+            if let Some(over) = layer.get(values).and_then(|table| table.get(name)) {
+                entry.node = over.clone();
+            }
+        }
+    }
+    merged.merge(layer);
+    for (extra, (extra_key, key)) in extras.into_iter().zip(APPENDING) {
+        let Some(Node { at, content }) = extra else { continue };
+        let Content::List(items) = content else {
+            return Err(Error::bad_input(format!("`{extra_key}`: expected a list, in [brackets]")).at(&at));
+        };
+        let empty = Entry { key_at: at.clone(), node: Node { at, content: Content::List(Vec::new()) } };
+        let table = merged.table_mut().expect("a manifest is a table");
+        if let Content::List(list) = &mut table.entry(key.to_owned()).or_insert(empty).node.content {
+            list.extend(items);
+        }
+    }
+    Ok(())
+}
+
+/// Names reach HDL and folder names as they are, where no quoting can help.
+fn check_names(action: &Action) -> Result<()> {
+    let refuse = |what: &str, name: &str, at: &Location, allowed: &str| {
+        Err(Error::bad_input(format!("{name:?} is not a valid name for {what}"))
+            .at(at)
+            .help(format!("use {allowed}")))
+    };
+    for (what, values) in [("a parameter", &action.parameters), ("a define", &action.defines)] {
+        for (name, Located { at, .. }) in values {
+            if name.starts_with('$') || !forms::is_identifier(&name.replace('$', "_")) {
+                return refuse(what, name, at, "letters, digits and `_`, and no digit first");
+            }
+        }
+    }
+    for (name, Located { at, .. }) in &action.strategies {
+        let allowed = |c: char| c.is_ascii_alphanumeric() || "_-+.".contains(c);
+        if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(allowed) {
+            return refuse("a strategy", name, at, "letters and digits, and after the first also `_-+.`");
+        }
+    }
+    let clocks = action.clocks.iter().map(|(name, frequency)| ("a clock", name, &frequency.at));
+    for (what, name, at) in clocks.chain(action.top.iter().map(|top| ("the top level", &top.value, &top.at)))
+    {
+        if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            return refuse(what, name, at, "the name that it has in the design");
+        }
+    }
+    Ok(())
+}

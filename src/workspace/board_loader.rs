@@ -1,0 +1,177 @@
+//! Finds a board among the workspace's and the built-in ones, and follows its `extends`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+
+use super::action_loader::{LONGEST_CHAIN, cycle, too_long};
+use super::board::PinFile;
+use super::document::{Content, Node, forms, read_text};
+use super::{Board, Located, Pattern, Workspace};
+use crate::base::{Error, Result, files, suggest};
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/boards");
+const BUILT_IN_DIR: &str = "<built-in>/boards";
+
+#[derive(Clone, PartialEq)]
+enum Profile {
+    BuiltIn(&'static Path),
+    Own(PathBuf),
+}
+
+fn id_of(file: &Path) -> Option<String> {
+    let name = file.file_name()?.to_str()?.to_lowercase();
+    name.strip_suffix(".toml").filter(|id| !id.is_empty() && !id.starts_with('.')).map(str::to_owned)
+}
+
+fn built_in() -> impl Iterator<Item = (String, Profile)> {
+    BUILT_IN.files().filter_map(|file| Some((id_of(file.path())?, Profile::BuiltIn(file.path()))))
+}
+
+impl Profile {
+    fn text(&self) -> Result<String> {
+        match self {
+            Self::BuiltIn(path) => {
+                let text = BUILT_IN.get_file(path).and_then(|file| file.contents_utf8());
+                text.map(str::to_owned)
+                    .ok_or_else(|| Error::bad_input(format!("no built-in {}", path.display())))
+            }
+            Self::Own(path) => read_text(path),
+        }
+    }
+
+    fn parse(&self, text: &str) -> Result<Node> {
+        match self {
+            Self::BuiltIn(path) => Node::parse(text, &Path::new(BUILT_IN_DIR).join(path)),
+            Self::Own(path) => Node::parse(text, path),
+        }
+    }
+
+    fn aliases(&self, text: &str) -> Result<Vec<String>> {
+        self.parse(text)?.get("aliases").map_or(Ok(Vec::new()), Node::deserialize)
+    }
+
+    /// With each pin file that stands beside it replaced by its text. Notes the user's files in `files`.
+    fn read(&self, files: &mut Vec<PathBuf>) -> Result<Node> {
+        if let Self::Own(file) = self {
+            files.push(file.clone());
+        }
+        let mut node = self.parse(&self.text()?)?;
+        let pins = node.table_mut().and_then(|table| table.get_mut("pins")?.node.table_mut());
+        for entry in pins.into_iter().flat_map(|pins| pins.values_mut()) {
+            let at = &entry.node.at;
+            entry.node.content = Content::Text(match (entry.node.deserialize()?, self) {
+                (PinFile::Text(text), _) => text,
+                (PinFile::Beside { file }, Self::Own(_)) => {
+                    let pattern =
+                        Pattern::new(&file, at.clone()).map_err(|cause| Error::bad_input(cause).at(at))?;
+                    let file = pattern.file()?;
+                    files.push(file.clone());
+                    read_text(&file)?
+                }
+                (PinFile::Beside { file }, Self::BuiltIn(_)) => {
+                    let file = BUILT_IN.get_file(&file).map_or(Path::new(""), |file| file.path());
+                    Self::BuiltIn(file).text().map_err(|error| error.at(at))?
+                }
+            });
+        }
+        Ok(node)
+    }
+}
+
+impl Workspace {
+    /// By id. Nothing is parsed.
+    fn profiles(&self) -> BTreeMap<String, Profile> {
+        let own = files::entries(&self.root.join("boards")).into_iter();
+        built_in().chain(own.filter_map(|file| Some((id_of(&file)?, Profile::Own(file))))).collect()
+    }
+
+    /// An id wins over an alias, and the workspace's alias over a built-in one.
+    fn profile(&self, name: &str) -> Result<(String, Profile)> {
+        let wanted = name.trim().to_lowercase();
+        let mut profiles = self.profiles();
+        if let Some(found) = profiles.remove_entry(&wanted) {
+            return Ok(found);
+        }
+        let own = profiles.iter().filter(|(_, profile)| matches!(profile, Profile::Own(_)));
+        let candidates: Vec<_> =
+            own.map(|(id, profile)| (id.clone(), profile.clone())).chain(built_in()).collect();
+        for (id, profile) in &candidates {
+            let text = profile.text()?;
+            if text.to_lowercase().contains(&wanted)
+                && profile.aliases(&text)?.iter().any(|alias| alias.to_lowercase() == wanted)
+            {
+                return Ok((id.clone(), profiles[id].clone()));
+            }
+        }
+        let aliases = candidates.iter().flat_map(|(_, profile)| profile.aliases(&profile.text()?)).flatten();
+        let names: Vec<String> = profiles.into_keys().chain(aliases).collect();
+        let help = match suggest::nearest(name, names.iter().map(String::as_str)) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => "`bitsweep list boards` shows the boards".into(),
+        };
+        Err(Error::bad_input(format!("unknown board `{name}`")).help(help))
+    }
+
+    /// The id for an id or an alias, in any letter case.
+    pub fn board_id(&self, name: &str) -> Result<String> {
+        Ok(self.profile(name)?.0)
+    }
+
+    /// Every board, sorted by id.
+    pub fn boards(&self) -> Result<Vec<Board>> {
+        self.profiles().into_iter().map(|(id, profile)| self.load_board(id, profile)).collect()
+    }
+
+    pub fn board(&self, name: &str) -> Result<Board> {
+        let (id, profile) = self.profile(name)?;
+        self.load_board(id, profile)
+    }
+
+    fn load_board(&self, id: String, profile: Profile) -> Result<Board> {
+        let mut files = Vec::new();
+        let mut merged = profile.read(&mut files)?;
+        let mut chain = vec![(id.clone(), profile)];
+        while let Some(extends) = merged.take("extends") {
+            let Located::<String> { value: name, at } = extends.deserialize()?;
+            let mut parent = self.profile(&name).map_err(|error| error.at(&at))?;
+            // A profile that extends its own name adjusts the built-in board that it replaces.
+            if chain.last() == Some(&parent) {
+                parent = built_in().find(|(id, _)| *id == parent.0).unwrap_or(parent);
+            }
+            if chain.contains(&parent) {
+                return Err(cycle(chain.into_iter().chain([parent]).map(|(id, _)| id), &at));
+            }
+            if chain.len() == LONGEST_CHAIN {
+                return Err(too_long(&at));
+            }
+            let mut base = parent.1.read(&mut files)?;
+            if parent.0 != id {
+                base.take("aliases");
+                base.take("name");
+            }
+            base.merge(merged);
+            merged = base;
+            chain.push(parent);
+        }
+        let mut board: Board = merged.deserialize_besides(&["schema", "extends"])?;
+        for (key, missing) in [("part", board.part.is_empty()), ("flows", board.flows.is_empty())] {
+            if missing {
+                return Err(Error::bad_input(format!("board `{id}` has no `{key}`")).at(&merged.at));
+            }
+        }
+        if let Some(name) = board.requires_env.iter().find(|name| !forms::is_identifier(name)) {
+            let at = merged.get("requires_env").map(|node| &node.at);
+            return Err(Error::bad_input(format!("`{name}` is not a variable's name")).at(at));
+        }
+        board.files = files;
+        board.pins =
+            board.pins.into_iter().map(|(extension, text)| (extension.to_lowercase(), text)).collect();
+        if board.name.is_empty() {
+            board.name = id.clone();
+        }
+        board.id = id;
+        Ok(board)
+    }
+}

@@ -1,0 +1,45 @@
+//! What a board's profile says about its flash, its PCI identity and its programmer.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Flash {
+    /// The bus, as the vendor's tools spell it: "SPIx4", "SPIx8".
+    pub interface: String,
+    /// The capacity of all its chips together, in MB.
+    pub size: u64,
+    /// The address at which the image is loaded.
+    #[serde(default)]
+    pub offset: u64,
+    /// The chip, as the vendor's programmer names it.
+    pub device: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Pci {
+    pub vendor: u16,
+    pub device: u16,
+    pub subsystem: Option<u16>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Programmer {
+    /// The program and its arguments. `{ROLE}` is the image with that role, and `{slot}` is `--slot`.
+    pub command: Vec<String>,
+    /// Other commands. The first whose roles the build has is used.
+    pub others: Vec<Vec<String>>,
+    /// The default for `--slot`.
+    pub slot: Option<String>,
+    /// A regular expression that the program's output must match.
+    pub success: Option<String>,
+    /// A regular expression that the program's output must not match.
+    pub failure: Option<String>,
+    /// Whether the program must run as root.
+    pub root: bool,
+    /// Whether `--jtag` can program the flash through Vivado.
+    pub jtag: bool,
+    /// What to tell the user afterwards.
+    pub after: Option<String>,
+}
