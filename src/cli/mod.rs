@@ -1,6 +1,7 @@
 //! One file for each command: parse, call, print.
 
 mod context;
+mod supervise;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,7 +43,9 @@ macro_rules! commands {
     };
 }
 
-commands! {}
+commands! {
+    Supervise => supervise,
+}
 
 pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {

@@ -1,0 +1,32 @@
+//! `bitsweep supervise`, which only bitsweep itself calls.
+
+use std::path::PathBuf;
+
+use super::Context;
+use crate::base::{Exit, Result};
+use crate::exec::{node, supervisor};
+
+/// Run one job and record its end
+#[derive(clap::Args)]
+#[command(hide = true)]
+pub struct Args {
+    dir: PathBuf,
+    #[arg(long, default_value = "local")]
+    role: Role,
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Role {
+    Local,
+    Node,
+    Sweeper,
+}
+
+pub fn run(args: Args, _context: &Context) -> Result<Exit> {
+    match args.role {
+        Role::Local => supervisor::run_local(&args.dir)?,
+        Role::Node => node::run(&args.dir)?,
+        Role::Sweeper => node::sweep(&args.dir)?,
+    }
+    Ok(Exit::Done)
+}

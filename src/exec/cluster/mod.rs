@@ -1,0 +1,94 @@
+//! Runs jobs through a batch scheduler, on nodes that share the job's folder with this host.
+
+mod caller;
+mod delivery;
+pub mod node;
+mod scheduler;
+pub mod slurm;
+mod tracked;
+mod tracker;
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use super::{Executor, Job, Update};
+use crate::base::{Error, Result};
+use caller::{Answer, Call, Caller};
+use scheduler::Scheduler;
+use tracker::Tracker;
+
+/// Between two looks at the jobs' folders.
+const PAUSE: Duration = Duration::from_millis(250);
+/// A job's own files tell of its end sooner, so the scheduler need not be asked often.
+const USUAL_POLL: Duration = Duration::from_secs(10);
+/// NFS caches a folder's listing for up to this long.
+const USUAL_FILE_WAIT: Duration = Duration::from_secs(60);
+
+pub struct Cluster {
+    tracker: Tracker,
+    calls: Sender<Call>,
+    answers: Receiver<Answer>,
+    is_calling: bool,
+    next_look: Instant,
+}
+
+impl Cluster {
+    pub fn new(
+        scheduler: Box<dyn Scheduler>,
+        poll: Option<Duration>,
+        file_wait: Option<Duration>,
+        wake: Sender<()>,
+    ) -> Result<Self> {
+        let (poll, file_wait) = (poll.unwrap_or(USUAL_POLL), file_wait.unwrap_or(USUAL_FILE_WAIT));
+        let tracker = Tracker::new(scheduler.name(), poll, file_wait);
+        let (calls, call_queue) = mpsc::channel();
+        let (answer_queue, answers) = mpsc::channel();
+        let mut caller = Caller::new(scheduler, file_wait);
+        let serve = move || {
+            for call in call_queue {
+                let _ = answer_queue.send(caller.answer(call));
+                let _ = wake.send(());
+            }
+        };
+        let thread = std::thread::Builder::new().spawn(serve);
+        thread.map_err(|cause| Error::site(format!("cannot start a thread: {cause}")))?;
+        Ok(Self { tracker, calls, answers, is_calling: false, next_look: Instant::now() })
+    }
+}
+
+impl Executor for Cluster {
+    fn start(&mut self, job: &Job) -> Result<()> {
+        self.tracker.start(job);
+        Ok(())
+    }
+
+    fn adopt(&mut self, job: &Job) {
+        self.tracker.adopt(job, Instant::now());
+    }
+
+    fn cancel(&mut self, name: &str) {
+        self.tracker.cancel(name, Instant::now());
+    }
+
+    fn hurry(&mut self) {
+        self.tracker.in_a_hurry = true;
+    }
+
+    fn poll(&mut self) -> Vec<Update> {
+        let now = Instant::now();
+        if let Ok(answer) = self.answers.try_recv() {
+            self.is_calling = false;
+            self.tracker.take(answer, now);
+        }
+        if now >= self.next_look {
+            self.tracker.look(now);
+            self.next_look = Instant::now() + PAUSE;
+        }
+        if !self.is_calling
+            && let Some(call) = self.tracker.next_call(now)
+        {
+            self.is_calling = self.calls.send(call).is_ok();
+        }
+        std::mem::take(&mut self.tracker.updates)
+    }
+}

@@ -1,0 +1,128 @@
+//! The supervisor's further duties on a cluster's node, where a job can be started more than once.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::delivery;
+use crate::base::{IoContext, Result};
+use crate::exec::folder::{Folder, Started, inheritable_lock};
+use crate::exec::supervisor::{Signals, clear_away, stop_request, supervise};
+use crate::exec::{End, Job, Record};
+
+/// The work folder as it was before the tool first ran.
+pub const PRISTINE: &str = "pristine";
+/// A scheduler signals a job's processes one by one, so the tool may hear of it before we do.
+const SETTLE: Duration = Duration::from_millis(500);
+/// Longer than a file server takes to free the locks of a dead client.
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(180);
+
+pub fn run(dir: &Path) -> Result<()> {
+    let signals = Signals::catch()?;
+    let folder = Folder(dir.to_owned());
+    let job = folder.job()?;
+    if is_done(&folder) {
+        return Ok(());
+    }
+    if let Some(earlier) = folder.started().filter(|earlier| earlier.supervisor.find().is_none()) {
+        clear_away(&folder, &earlier);
+    }
+    // An earlier start that still runs, on a node that was written off, sees this and stops.
+    let started = Started::now(&job);
+    folder.write_started(&started)?;
+    let _lock = match wait_for_lock(&folder, &signals) {
+        Ok(lock) => lock,
+        Err(end) => return folder.write_record(&end.into()),
+    };
+    if is_done(&folder) {
+        return Ok(());
+    }
+    folder.remove_record();
+    let record = match start_clean(&job) {
+        Ok(()) => supervise(&job, &started, &signals, SETTLE),
+        Err(error) => End::Refused(error.message).into(),
+    };
+    if folder.started().is_some_and(|latest| latest != started) {
+        return Ok(());
+    }
+    delivery::announce(&job)?;
+    folder.write_record(&record)
+}
+
+/// Runs after a supervisor that died: not every cluster tracks a job's processes closely.
+pub fn sweep(dir: &Path) -> Result<()> {
+    let folder = Folder(dir.to_owned());
+    let is_dead_here =
+        |started: &Started| started.supervisor.is_here() && started.supervisor.find().is_none();
+    match folder.started().filter(is_dead_here) {
+        Some(started) if folder.record().is_none() => {
+            clear_away(&folder, &started);
+            folder.write_record(&End::Lost("its supervisor died".into()).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_done(folder: &Folder) -> bool {
+    !matches!(folder.record(), None | Some(Record { end: End::Lost(_), .. }))
+}
+
+fn wait_for_lock(folder: &Folder, signals: &Signals) -> Result<Option<File>, End> {
+    let deadline = Instant::now() + LONGEST_LOCK_WAIT;
+    loop {
+        if let Some(end) = stop_request(folder, signals) {
+            return Err(end);
+        }
+        match inheritable_lock(&folder.lock()) {
+            Ok(Some(lock)) => {
+                let _ = rustix::io::fcntl_setfd(&lock, rustix::io::FdFlags::empty());
+                return Ok(Some(lock));
+            }
+            // Some cluster file systems are mounted without locks on the nodes.
+            Err(_) => return Ok(None),
+            Ok(None) if Instant::now() >= deadline => {
+                return Err(End::Lost("its earlier start on another node would not stop".into()));
+            }
+            Ok(None) => signals.wait_until(Instant::now() + Duration::from_millis(100)),
+        }
+    }
+}
+
+/// Keeps a copy of the work folder on the first start, and puts it back on every later one.
+fn start_clean(job: &Job) -> Result<()> {
+    let (pristine, aside) = (job.dir.join(PRISTINE), job.dir.join("pristine.part"));
+    let _ = fs::remove_dir_all(&aside);
+    if !pristine.exists() {
+        let keep = copy_tree(&job.work_dir, &aside).and_then(|()| fs::rename(&aside, &pristine));
+        return keep.or_site("copy", &job.work_dir);
+    }
+    let _ = fs::remove_file(&job.log);
+    // Renamed, not emptied: a process that we cannot reach then writes where it does no harm.
+    let abandoned = tempfile::tempdir_in(&job.dir).or_site("write to", &job.dir)?;
+    match fs::rename(&job.work_dir, abandoned.path().join("work")) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
+        _ => copy_tree(&pristine, &job.work_dir),
+    }
+    .or_site("restore", &job.work_dir)
+}
+
+fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in walkdir::WalkDir::new(from) {
+        let entry = entry.map_err(io::Error::other)?;
+        let inner = entry.path().strip_prefix(from).map_err(io::Error::other)?;
+        let target: PathBuf = to.join(inner).components().collect();
+        let found = fs::symlink_metadata(entry.path())?;
+        // Such a file is a checkpoint that is linked from the cache.
+        let is_shared = found.permissions().readonly() && found.nlink() > 1;
+        if found.is_dir() {
+            fs::create_dir(&target)?;
+        } else if found.is_symlink() {
+            symlink(fs::read_link(entry.path())?, &target)?;
+        } else if !is_shared || fs::hard_link(entry.path(), &target).is_err() {
+            fs::copy(entry.path(), &target)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! All that is needed of a batch scheduler. LSF or PBS would be one more implementation.
+
+use std::fs::File;
+use std::path::Path;
+
+use crate::exec::{End, Job};
+
+/// Calls may block for as long as they like: they have a thread to themselves.
+pub trait Scheduler: Send {
+    fn name(&self) -> &'static str;
+    /// Queues `script` under a unique `label`, and returns the scheduler's id for it. The client
+    /// program must inherit `lock`, which tells a later controller that a submission is under way.
+    fn submit(&self, job: &Job, label: &str, script: &Path, lock: File) -> Result<String, Failure>;
+    /// All of this user's jobs that the scheduler remembers, in one request.
+    fn list(&self) -> Result<Vec<Listed>, Failure>;
+    fn cancel(&self, ids: &[String]) -> Result<(), Failure>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    /// It did not answer, or not now. The request may have been carried out all the same.
+    Unavailable(String),
+    Refused(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed {
+    pub id: String,
+    pub label: String,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    /// With the reason, if it is one that the user should hear of.
+    Waiting(Option<String>),
+    /// Queued, but it will never start.
+    Stuck(End),
+    Active,
+    /// The script ended by itself, well or badly. Only the job's record can say more.
+    Finished,
+    /// The scheduler ended it.
+    Killed(End),
+}

@@ -1,0 +1,202 @@
+//! Slurm, through `sbatch`, `squeue` and `scancel`. Many sites have no accounting, so no `sacct`.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use super::scheduler::{Failure, Listed, Scheduler, State};
+use crate::base::{Error, Result};
+use crate::exec::{End, Job};
+use crate::workspace::SlurmSettings;
+
+const CLIENTS: [&str; 3] = ["sbatch", "squeue", "scancel"];
+/// Lets the supervisor enforce a step's timeout before Slurm does.
+const TIME_MARGIN: Duration = Duration::from_secs(300);
+/// A user's habits, which would hide our jobs from us or change what `sbatch` does.
+const UNWANTED_VARIABLES: [&str; 4] = ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_ARRAY_INX"];
+/// In lower case. Any other complaint from `sbatch` is a refusal.
+const PASSING_TROUBLE: [&str; 10] = [
+    "unable to contact",
+    "timed out",
+    "connection",
+    "communication",
+    "zero bytes",
+    "temporarily",
+    "try again",
+    "standby mode",
+    "unexpected message",
+    "maxsubmit",
+];
+const ORDINARY_WAITS: [&str; 7] = ["", "None", "Priority", "Resources", "BeginTime", "Cleaning", "Prolog"];
+
+pub struct Slurm(SlurmSettings);
+
+impl Slurm {
+    pub fn find(settings: &SlurmSettings) -> Result<Self> {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let is_installed =
+            |name: &str| std::env::split_paths(&search_path).any(|dir| dir.join(name).is_file());
+        match CLIENTS.into_iter().find(|name| !is_installed(name)) {
+            Some(name) => Err(Error::site(format!("Slurm's `{name}` is not on PATH"))
+                .help("run bitsweep on a host that can submit jobs, or pass `--executor local`")),
+            None => Ok(Self(settings.clone())),
+        }
+    }
+
+    fn request(&self, job: &Job) -> Vec<String> {
+        let settings = &self.0;
+        // Slurm refuses `--mem` together with `--mem-per-cpu`.
+        let memory =
+            job.memory.filter(|_| !settings.extra_args.iter().any(|flag| flag.starts_with("--mem-per")));
+        // A shorter request is backfilled sooner.
+        let time = settings.time.map(|time| job.timeout.map_or(time, |own| time.min(own + TIME_MARGIN)));
+        let licence = job.licence.as_ref().and_then(|name| settings.licences.get(name));
+        let flags = [
+            Some("--nodes=1".to_owned()),
+            Some("--ntasks=1".to_owned()),
+            Some(format!("--cpus-per-task={}", job.cores.max(1))),
+            memory.map(|bytes| format!("--mem={}M", bytes.div_ceil(1 << 20).max(1))),
+            time.map(|time| format!("--time={}", time.as_secs().div_ceil(60).max(1))),
+            licence.map(|name| format!("--licenses={name}")),
+            settings.partition.as_ref().map(|name| format!("--partition={name}")),
+            settings.account.as_ref().map(|name| format!("--account={name}")),
+        ];
+        flags.into_iter().flatten().chain(settings.extra_args.iter().cloned()).collect()
+    }
+}
+
+impl Scheduler for Slurm {
+    fn name(&self) -> &'static str {
+        "Slurm"
+    }
+
+    fn submit(&self, job: &Job, label: &str, script: &Path, lock: File) -> Result<String, Failure> {
+        let mut command = client("sbatch");
+        // `singleton`: should a submission whose answer was lost arrive after all, it waits its turn.
+        command.args(["--requeue", "--dependency=singleton"]).args(self.request(job));
+        // The script redirects its own output, because Slurm reads `%` and `\` in a path as patterns.
+        command.args(["--parsable", "--chdir=/", "--output=/dev/null", "--job-name", label]);
+        let output = run(command.arg(script).stdin(lock))?;
+        // With several clusters the id is followed by `;NAME`, and site plugins print lines of their own.
+        let is_id = |text: &&str| text.parse::<u64>().is_ok();
+        let id = output.lines().rev().filter_map(|line| line.trim().split(';').next()).find(is_id);
+        id.map(str::to_owned)
+            .ok_or_else(|| Failure::Refused(format!("sbatch gave no job id: {}", output.trim())))
+    }
+
+    fn list(&self) -> Result<Vec<Listed>, Failure> {
+        let user = format!("--user={}", rustix::process::getuid().as_raw());
+        let arguments = ["--noheader", "--all", "--states=all", "--format=%i|%T|%r|%j", &user];
+        Ok(run(client("squeue").args(arguments))?.lines().filter_map(read_line).collect())
+    }
+
+    fn cancel(&self, ids: &[String]) -> Result<(), Failure> {
+        run(client("scancel").arg("--quiet").args(ids)).map(drop)
+    }
+}
+
+fn client(program: &str) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os() {
+        if UNWANTED_VARIABLES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+            command.env_remove(name);
+        }
+    }
+    // Out of reach of Ctrl-C, which must not cut short the `scancel` that it leads to.
+    command.process_group(0).stdin(Stdio::null());
+    command
+}
+
+fn run(command: &mut Command) -> Result<String, Failure> {
+    let program = command.get_program().display().to_string();
+    let output =
+        command.output().map_err(|cause| Failure::Refused(format!("cannot run {program}: {cause}")))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; ");
+    Err(match output.status.code() {
+        Some(_) if !complaint.is_empty() => classify(complaint),
+        _ => Failure::Unavailable(format!("{program} ended with {}", output.status)),
+    })
+}
+
+fn classify(complaint: String) -> Failure {
+    let lower = complaint.to_lowercase();
+    if PASSING_TROUBLE.iter().any(|sign| lower.contains(sign)) {
+        Failure::Unavailable(complaint)
+    } else {
+        Failure::Refused(complaint)
+    }
+}
+
+fn read_line(line: &str) -> Option<Listed> {
+    let [id, state, reason, label] = line.trim().splitn(4, '|').collect::<Vec<_>>()[..] else { return None };
+    // A state may carry a suffix, as in "CANCELLED by 1000" and "CANCELLED+".
+    let state = state.split(|c: char| !c.is_ascii_uppercase() && c != '_').next()?;
+    let lost = |what: &str| End::Lost(format!("Slurm job {id} {what}"));
+    let state = match state {
+        "PENDING" if ORDINARY_WAITS.contains(&reason) => State::Waiting(None),
+        "PENDING" if is_hopeless(reason) => {
+            State::Stuck(End::Refused(format!("Slurm will never start job {id}: {reason}")))
+        }
+        "PENDING" if reason.starts_with("launch") => State::Stuck(lost("failed to launch")),
+        "PENDING" | "REQUEUE_HOLD" | "SPECIAL_EXIT" => State::Waiting(Some(reason.to_owned())),
+        "COMPLETED" | "FAILED" => State::Finished,
+        "TIMEOUT" | "DEADLINE" => State::Killed(End::TimedOut),
+        "OUT_OF_MEMORY" => State::Killed(End::OutOfMemory),
+        "NODE_FAIL" | "BOOT_FAIL" => State::Killed(lost("lost its node")),
+        "PREEMPTED" => State::Killed(lost("was preempted")),
+        "CANCELLED" => State::Killed(lost("was cancelled by somebody else")),
+        // A state that we do not know may well be followed by more running.
+        _ => State::Active,
+    };
+    Some(Listed { id: id.to_owned(), label: label.to_owned(), state })
+}
+
+fn is_hopeless(reason: &str) -> bool {
+    ["PartitionTimeLimit", "InvalidAccount", "InvalidQOS", "DependencyNeverSatisfied"].contains(&reason)
+        || reason.contains("PerJob")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn state(state: &str, reason: &str) -> State {
+        read_line(&format!("12|{state}|{reason}|a|b")).unwrap().state
+    }
+
+    /// Slurm gives a job that it killed the exit code 0:0, and some states a suffix.
+    #[test]
+    fn no_killed_job_reads_as_finished() {
+        for name in ["CANCELLED", "CANCELLED by 1000", "CANCELLED+", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL"] {
+            assert!(matches!(state(name, "None"), State::Killed(End::Lost(_))), "{name}");
+        }
+        assert_eq!(state("TIMEOUT", "TimeLimit"), State::Killed(End::TimedOut));
+        assert_eq!(state("OUT_OF_MEMORY", "OutOfMemory"), State::Killed(End::OutOfMemory));
+        for name in ["RUNNING", "COMPLETING", "SUSPENDED", "REQUEUED", "NOT_INVENTED_YET"] {
+            assert_eq!(state(name, "None"), State::Active, "{name}");
+        }
+        assert_eq!(read_line("CLUSTER: farm"), None);
+    }
+
+    #[test]
+    fn a_wait_without_end_is_told_from_a_long_one() {
+        assert_eq!(state("PENDING", "Priority"), State::Waiting(None));
+        assert!(matches!(state("PENDING", "QOSMaxJobsPerUserLimit"), State::Waiting(Some(_))));
+        assert!(matches!(state("PENDING", "QOSMaxMemoryPerJob"), State::Stuck(End::Refused(_))));
+        assert!(matches!(state("PENDING", "launch failed requeued held"), State::Stuck(End::Lost(_))));
+    }
+
+    #[test]
+    fn an_outage_is_told_from_a_refusal() {
+        let passes = |text: &str| matches!(classify(text.into()), Failure::Unavailable(_));
+        assert!(passes("Batch job submission failed: Unable to contact slurm controller (connect failure)"));
+        assert!(passes("Batch job submission failed: Socket timed out on send/recv operation"));
+        assert!(passes("QOSMaxSubmitJobPerUserLimit; Job violates accounting/QOS policy"));
+        assert!(!passes("Batch job submission failed: Invalid partition name specified"));
+    }
+}

@@ -1,0 +1,206 @@
+//! Decides what to ask the scheduler next, one call at a time, and takes in its answers.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+
+use super::caller::{Answer, Call, SUBMIT_LOCK};
+use super::scheduler::{Failure, Listed, State};
+use super::tracked::{Phase, Tracked};
+use crate::base::files::Lock;
+use crate::exec::{End, Job, Update};
+
+/// The least time between two listings, or two tries in an outage, unless `poll` is shorter still.
+const BRISK: Duration = Duration::from_secs(1);
+/// Jobs that have not begun are given up after an outage this long. Running ones never are.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(3600);
+/// The same, for a scheduler that has not answered once: more likely a wrong set-up.
+const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+
+pub struct Tracker {
+    scheduler: &'static str,
+    poll: Duration,
+    file_wait: Duration,
+    /// In the order of their start, which is their order of merit.
+    jobs: IndexMap<String, Tracked>,
+    last_listing: Option<Instant>,
+    /// No submission before this time.
+    backing_off: Option<Instant>,
+    outage: Option<(Instant, String)>,
+    has_answered: bool,
+    said: HashSet<String>,
+    pub in_a_hurry: bool,
+    pub updates: Vec<Update>,
+}
+
+impl Tracker {
+    pub fn new(scheduler: &'static str, poll: Duration, file_wait: Duration) -> Self {
+        Self {
+            scheduler,
+            poll,
+            file_wait,
+            jobs: IndexMap::new(),
+            last_listing: None,
+            backing_off: None,
+            outage: None,
+            has_answered: false,
+            said: HashSet::new(),
+            in_a_hurry: false,
+            updates: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, job: &Job) {
+        self.jobs.insert(job.name.clone(), Tracked::new(job));
+    }
+
+    pub fn adopt(&mut self, job: &Job, now: Instant) {
+        self.jobs.insert(job.name.clone(), Tracked::inherited(job, now));
+    }
+
+    pub fn cancel(&mut self, name: &str, now: Instant) {
+        if let Some(job) = self.jobs.get_mut(name) {
+            job.stop(End::Cancelled, now);
+        }
+    }
+
+    /// Reads the jobs' folders. This needs no scheduler, so jobs finish during an outage too.
+    pub fn look(&mut self, now: Instant) {
+        self.jobs.retain(|name, job| {
+            let had_started = job.has_started;
+            let record = job.look(now, self.file_wait, self.in_a_hurry);
+            if job.has_started && !had_started {
+                self.updates.push(Update::Running { name: name.clone() });
+            }
+            record.map(|record| self.updates.push(Update::Ended { name: name.clone(), record })).is_none()
+        });
+    }
+
+    /// To be called only when the last call has been answered, so that no listing is older than
+    /// a submission that we know of.
+    pub fn next_call(&mut self, now: Instant) -> Option<Call> {
+        let mut unwanted = Vec::new();
+        for job in self.jobs.values_mut() {
+            match &job.phase {
+                Phase::Inherited if !Lock::is_held(&job.job.dir.join(SUBMIT_LOCK)) => {
+                    job.phase = Phase::Doubtful { ours_to_send: false };
+                }
+                Phase::Queued { id }
+                    if job.stopping.is_some() && !job.cancel_sent && self.outage.is_none() =>
+                {
+                    job.cancel_sent = true;
+                    unwanted.push(id.clone());
+                }
+                _ => {}
+            }
+        }
+        if !unwanted.is_empty() {
+            return Some(Call::Cancel(unwanted));
+        }
+        if self.is_listing_due(now) {
+            return Some(Call::List);
+        }
+        if self.outage.is_some() || self.backing_off.is_some_and(|until| now < until) {
+            return None;
+        }
+        let job = self.jobs.values_mut().find(|job| job.phase == Phase::Unsent && job.stopping.is_none())?;
+        job.phase = Phase::Sending;
+        Some(Call::Submit(Box::new(job.job.clone())))
+    }
+
+    fn is_listing_due(&self, now: Instant) -> bool {
+        let is_out = |job: &Tracked| matches!(job.phase, Phase::Queued { .. } | Phase::Doubtful { .. });
+        let is_needed = self.jobs.values().any(|job| is_out(job) || self.outage.is_some());
+        let is_urgent = self.outage.is_none() && self.jobs.values().any(|job| job.is_impatient(now));
+        let interval = if is_urgent { self.poll.min(BRISK) } else { self.poll };
+        is_needed && self.last_listing.is_none_or(|last| now - last >= interval)
+    }
+
+    pub fn take(&mut self, answer: Answer, now: Instant) {
+        match answer {
+            Answer::Submitted { name, id } => self.submitted(&name, id, now),
+            Answer::Listed(listing) => {
+                self.last_listing = Some(now);
+                match listing {
+                    Ok(listing) => self.listed(&listing, now),
+                    Err(Failure::Unavailable(cause) | Failure::Refused(cause)) => self.unheard(cause, now),
+                }
+            }
+            // The next listing shows whether it worked, and is due at once.
+            Answer::Cancelled(Ok(())) => self.last_listing = None,
+            Answer::Cancelled(Err(_)) => {}
+        }
+    }
+
+    fn submitted(&mut self, name: &str, id: Result<String, Failure>, now: Instant) {
+        let phase = match id {
+            Ok(id) => {
+                self.has_answered = true;
+                Phase::Queued { id }
+            }
+            Err(Failure::Refused(cause)) => Phase::Over { verdict: Some(End::Refused(cause)), since: now },
+            Err(Failure::Unavailable(cause)) => {
+                self.say_once(format!("{} takes no jobs for now; trying again: {cause}", self.scheduler));
+                self.backing_off = Some(now + self.poll);
+                Phase::Doubtful { ours_to_send: true }
+            }
+        };
+        if let Some(job) = self.jobs.get_mut(name) {
+            job.phase = phase;
+        }
+    }
+
+    fn listed(&mut self, listing: &[Listed], now: Instant) {
+        self.has_answered = true;
+        if self.outage.take().is_some() {
+            self.updates.push(Update::Note(format!("{} answers again", self.scheduler)));
+        }
+        // Of two jobs with one label, the live one counts.
+        let mut by_label: HashMap<&str, &Listed> = HashMap::new();
+        for listed in listing {
+            let known = by_label.entry(&listed.label).or_insert(listed);
+            if matches!(known.state, State::Finished | State::Killed(_)) {
+                *known = listed;
+            }
+        }
+        let mut notes = Vec::new();
+        for job in self.jobs.values_mut() {
+            let found = by_label.get(job.label.as_str());
+            job.listed(found.map(|listed| (listed.id.as_str(), &listed.state)), now);
+            match found.map(|listed| (&listed.id, &listed.state)) {
+                Some((_, State::Waiting(_) | State::Stuck(_))) if job.stopping.is_some() => {
+                    job.cancel_sent = false
+                }
+                Some((id, State::Waiting(_))) if job.has_started => {
+                    notes.push(format!("{} requeued job {id}; it will start afresh", self.scheduler));
+                }
+                Some((_, State::Waiting(Some(reason)))) => {
+                    notes.push(format!("{} keeps a job waiting: {reason}", self.scheduler));
+                }
+                _ => {}
+            }
+        }
+        notes.into_iter().for_each(|note| self.say_once(note));
+    }
+
+    fn unheard(&mut self, cause: String, now: Instant) {
+        let scheduler = self.scheduler;
+        let (since, cause) = self.outage.get_or_insert_with(|| {
+            self.updates
+                .push(Update::Note(format!("{scheduler} does not answer; running jobs go on: {cause}")));
+            (now, cause)
+        });
+        if now - *since >= if self.has_answered { LONGEST_OUTAGE } else { LONGEST_SILENCE } {
+            for job in self.jobs.values_mut().filter(|job| !job.has_started) {
+                job.stop(End::Refused(format!("{scheduler} does not answer: {cause}")), now);
+            }
+        }
+    }
+
+    fn say_once(&mut self, note: String) {
+        if self.said.insert(note.clone()) {
+            self.updates.push(Update::Note(note));
+        }
+    }
+}

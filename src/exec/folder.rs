@@ -1,0 +1,122 @@
+//! The files in a job's folder, through which a controller and a supervisor talk.
+//!
+//! Either of the two may die at any instant, and they may be on different hosts.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::processes::Identity;
+use super::temporary::Temporary;
+use super::{End, Job, Record};
+use crate::base::files::{read_json, write_json};
+use crate::base::{Error, IoContext, Result};
+
+/// What the supervisor itself has to say.
+pub const COMPLAINTS: &str = "supervisor.log";
+const JOB: &str = "job.json";
+const LOCK: &str = "job.lock";
+const STARTED: &str = "started.json";
+const CANCEL: &str = "cancelled";
+const RECORD: &str = "exit.json";
+const RECORD_SPACE: &str = "exit.pending";
+
+/// Written by the supervisor before it starts the tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Started {
+    pub supervisor: Identity,
+    pub temporary: Temporary,
+}
+
+impl Started {
+    pub fn now(job: &Job) -> Self {
+        Self { supervisor: Identity::own(), temporary: Temporary::name(job) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn of(job: &Job) -> Self {
+        Self(job.dir.clone())
+    }
+
+    pub fn write_job(&self, job: &Job) -> Result<()> {
+        write_json(&self.0.join(JOB), job)
+    }
+
+    pub fn job(&self) -> Result<Job> {
+        read_json(&self.0.join(JOB))
+            .ok_or_else(|| Error::bad_input(format!("{} holds no job", self.0.display())))
+    }
+
+    /// Held for as long as any process of the job lives.
+    pub fn lock(&self) -> PathBuf {
+        self.0.join(LOCK)
+    }
+
+    pub fn write_started(&self, started: &Started) -> Result<()> {
+        write_json(&self.0.join(STARTED), started)
+    }
+
+    pub fn started(&self) -> Option<Started> {
+        read_json(&self.0.join(STARTED))
+    }
+
+    /// Stops the job on whichever host it runs, and keeps it from starting later.
+    pub fn cancel(&self) {
+        // If the disk is full, the signal that goes with this still stops the job.
+        let _ = File::create(self.0.join(CANCEL));
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.join(CANCEL).exists()
+    }
+
+    /// Sets a disk block aside, so that a tool that fills the disk still gets its record.
+    pub fn reserve_record(&self) -> Result<()> {
+        let path = self.0.join(RECORD_SPACE);
+        fs::write(&path, [b' '; 256]).or_site("write", &path)
+    }
+
+    pub fn write_record(&self, record: &Record) -> Result<()> {
+        let (space, path) = (self.0.join(RECORD_SPACE), self.0.join(RECORD));
+        let write = || {
+            let mut file = File::options().write(true).create(true).truncate(false).open(&space)?;
+            file.write_all(&serde_json::to_vec(record)?)?;
+            drop(file);
+            fs::rename(&space, &path)
+        };
+        write().or_site("write", &path)
+    }
+
+    pub fn record(&self) -> Option<Record> {
+        read_json(&self.0.join(RECORD))
+    }
+
+    pub fn remove_record(&self) {
+        let _ = fs::remove_file(self.0.join(RECORD));
+    }
+
+    /// The end of a job that left no record. Also bars it from ever starting, because the caller
+    /// is about to run the same work elsewhere.
+    pub fn give_up(&self, end: End) -> Record {
+        self.cancel();
+        end.into()
+    }
+}
+
+/// A lock that lasts until the last process that inherited it has gone. `None` when it is held.
+///
+/// `base::files::Lock` will not do: dropping it unlocks for the children too.
+pub fn inheritable_lock(path: &Path) -> Result<Option<File>> {
+    let file = File::options().create(true).append(true).read(true).open(path).or_site("lock", path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => Ok(None),
+        Err(fs::TryLockError::Error(cause)) => Err(cause).or_site("lock", path),
+    }
+}

@@ -1,0 +1,254 @@
+//! The process that stands between a controller and one tool, and outlives the controller.
+//!
+//! It is a subreaper, so nothing that the tool starts can slip away from it. It writes the job's
+//! record last, when no other process of the job is left.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, WaitStatus};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+use super::folder::{Folder, Started};
+use super::processes::{self, JOB_VARIABLE};
+use super::{End, Job, Record};
+use crate::base::files::{Lock, create_parent};
+use crate::base::{Error, IoContext, Result};
+
+/// The hidden command that runs a supervisor.
+pub(super) const COMMAND: &str = "supervise";
+/// Makes a supervisor kill without grace.
+pub(super) const HURRY: Signal = Signal::QUIT;
+/// A process in a hung disk access outlasts even `SIGKILL`.
+const LONGEST_KILL: Duration = Duration::from_secs(60);
+
+/// Between `SIGTERM` and `SIGKILL`: time to hand a licence back.
+const GRACE: Duration = Duration::from_secs(2);
+/// Lets a `tee` behind a finished tool write its last lines.
+const DRAIN: Duration = Duration::from_millis(200);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// The outputs of a job this long are put on the disk before its record vouches for them.
+const WORTH_SYNCING: Duration = Duration::from_secs(60);
+
+/// Supervises a job on this host. Standard input is the job's lock, already taken.
+pub fn run_local(dir: &Path) -> Result<()> {
+    // Leaves the terminal, whose Ctrl-C and hang-up are meant for the controller.
+    let _ = rustix::process::setsid();
+    let signals = Signals::catch()?;
+    let folder = Folder(dir.to_owned());
+    let job = folder.job()?;
+    // Unlike the standard streams, this copy stays open in the tool.
+    let _lock = rustix::io::dup(std::io::stdin()).map_err(Into::into).or_site("keep", &folder.lock())?;
+    folder.write_record(&supervise(&job, &Started::now(&job), &signals, Duration::ZERO))
+}
+
+/// Runs the job's command, and returns when nothing of it is left. A signal that arrives up to
+/// `settle` after the tool's exit still counts as the cause of that exit.
+pub(super) fn supervise(job: &Job, started: &Started, signals: &Signals, settle: Duration) -> Record {
+    let record = attend(job, started, signals, settle);
+    started.temporary.remove();
+    record.unwrap_or_else(|error| End::Refused(error.message).into())
+}
+
+fn attend(job: &Job, started: &Started, signals: &Signals, settle: Duration) -> Result<Record> {
+    let folder = Folder::of(job);
+    folder.reserve_record()?;
+    // A canceller writes its file and then looks for this one, so one of us sees the other.
+    folder.write_started(started)?;
+    if let Some(end) = stop_request(&folder, signals) {
+        return Ok(end.into());
+    }
+    started.temporary.create()?;
+    let kills_before = processes::out_of_memory_kills();
+    let mut tree = Tree::spawn(job, &started.temporary.plain)?;
+    let begun = Instant::now();
+    let deadline = job.timeout.map(|timeout| begun + timeout);
+    let (mut peak_memory, mut next_sample) = (None, begun + SHORTEST_PAUSE);
+
+    let mut end = loop {
+        signals.wait_until(deadline.map_or(next_sample, |deadline| deadline.min(next_sample)));
+        tree.reap();
+        let now = Instant::now();
+        // Asked first, since many tools exit with 0 when they are told to stop.
+        if let Some(end) = stop_request(&folder, signals) {
+            break end;
+        } else if let Some(status) = tree.status {
+            break own_end(status, processes::out_of_memory_kills() > kills_before);
+        } else if deadline.is_some_and(|deadline| now >= deadline) {
+            break End::TimedOut;
+        } else if now >= next_sample {
+            peak_memory = peak_memory.max(processes::memory(&processes::descendants()));
+            next_sample = Instant::now() + (begun.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            // A scheduler can start a job again while a node that it wrote off still runs it.
+            if folder.started().is_some_and(|latest| latest != *started) {
+                break End::Lost("it was started again elsewhere".into());
+            }
+        }
+    };
+    let elapsed = begun.elapsed();
+
+    if matches!(end, End::Exited(_) | End::Signalled(_)) {
+        tree.wait(signals, DRAIN);
+        std::thread::sleep(settle);
+        if signals.stop().is_some() && !settle.is_zero() {
+            end = stop_request(&folder, signals).unwrap_or(end);
+        }
+    }
+    tree.end(signals);
+    if matches!(end, End::Exited(_)) && elapsed >= WORTH_SYNCING {
+        sync_files(&job.work_dir);
+    }
+    Ok(Record { end, seconds: elapsed.as_secs_f64(), peak_memory })
+}
+
+pub(super) fn stop_request(folder: &Folder, signals: &Signals) -> Option<End> {
+    if folder.is_cancelled() {
+        return Some(End::Cancelled);
+    }
+    let name = signal_hook::low_level::signal_name(signals.stop()?).unwrap_or("a signal");
+    Some(End::Lost(format!("it was stopped by {name}")))
+}
+
+/// Does what a killed supervisor could not. Its tool goes too: nobody is left to learn how it ends.
+pub(super) fn clear_away(folder: &Folder, started: &Started) {
+    let deadline = Instant::now() + LONGEST_KILL;
+    while started.supervisor.is_here() && Instant::now() < deadline {
+        let orphans = processes::orphans(&folder.0, &folder.lock(), &started.supervisor);
+        if orphans.is_empty() && !Lock::is_held(&folder.lock()) {
+            break;
+        }
+        // Stopped first, so that none sees another die and carries on without it.
+        for signal in [Signal::STOP, Signal::KILL] {
+            orphans.iter().for_each(|process| process.signal(signal));
+        }
+        std::thread::sleep(SHORTEST_PAUSE);
+    }
+    started.temporary.remove();
+}
+
+fn own_end(status: WaitStatus, memory_ran_out: bool) -> End {
+    match (status.exit_status(), status.terminating_signal()) {
+        // A shell reports its child's signal as 128 and up.
+        (Some(code), _) if memory_ran_out && code == 128 + SIGKILL => End::OutOfMemory,
+        (Some(code), _) => End::Exited(code),
+        (_, Some(SIGKILL)) if memory_ran_out => End::OutOfMemory,
+        (_, signal) => End::Signalled(signal.unwrap_or_default()),
+    }
+}
+
+fn sync_files(dir: &Path) {
+    let entries = walkdir::WalkDir::new(dir).into_iter().flatten();
+    for entry in entries.filter(|entry| entry.file_type().is_file()) {
+        let _ = File::open(entry.path()).and_then(|file| file.sync_data());
+    }
+}
+
+/// The tool and all that it started.
+struct Tree {
+    tool: Pid,
+    status: Option<WaitStatus>,
+}
+
+impl Tree {
+    fn spawn(job: &Job, temporary: &Path) -> Result<Self> {
+        let (program, arguments) =
+            job.command.split_first().ok_or_else(|| Error::bad_input("the job has no command"))?;
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        create_parent(&job.log)?;
+        let log = File::options().create(true).append(true).open(&job.log).or_site("write", &job.log)?;
+        let tool = Command::new(program)
+            .args(arguments)
+            .current_dir(&job.work_dir)
+            .env("PWD", &job.work_dir)
+            .env("TMPDIR", temporary)
+            .env(JOB_VARIABLE, &job.dir)
+            .stdin(Stdio::null())
+            .stdout(log.try_clone().or_site("write", &job.log)?)
+            .stderr(log)
+            .process_group(0)
+            .spawn()
+            .or_site(&format!("run `{program}` in"), &job.work_dir)?;
+        Ok(Self { tool: Pid::from_child(&tool), status: None })
+    }
+
+    /// Collects those that have ended, and says whether any is left.
+    fn reap(&mut self) -> bool {
+        loop {
+            match rustix::process::wait(WaitOptions::NOHANG) {
+                Ok(Some((id, status))) if id == self.tool => self.status = Some(status),
+                Ok(Some(_)) | Err(rustix::io::Errno::INTR) => {}
+                Ok(None) => return true,
+                Err(_) => return false,
+            }
+        }
+    }
+
+    fn wait(&mut self, signals: &Signals, longest: Duration) {
+        let deadline = Instant::now() + longest;
+        while self.reap() && Instant::now() < deadline && signals.stop() != Some(HURRY.as_raw()) {
+            signals.wait_until(deadline);
+        }
+    }
+
+    fn end(&mut self, signals: &Signals) {
+        if !self.reap() {
+            return;
+        }
+        for process in processes::descendants() {
+            process.signal(Signal::TERM);
+            process.signal(Signal::CONT);
+        }
+        self.wait(signals, GRACE);
+        let deadline = Instant::now() + LONGEST_KILL;
+        while self.reap() && Instant::now() < deadline {
+            // The group's number is ours only until its leader is reaped.
+            if self.status.is_none() {
+                let _ = rustix::process::kill_process_group(self.tool, Signal::KILL);
+            }
+            processes::descendants().iter().for_each(|process| process.signal(Signal::KILL));
+            signals.wait_until(Instant::now() + SHORTEST_PAUSE);
+        }
+    }
+}
+
+pub(super) struct Signals {
+    /// Set in the handler itself, so that it is never behind the news of the tool's exit.
+    stop: Arc<AtomicUsize>,
+    arrivals: Receiver<()>,
+}
+
+impl Signals {
+    pub fn catch() -> Result<Self> {
+        let failed = |cause| Error::site(format!("cannot catch signals: {cause}"));
+        let stopping = [SIGTERM, SIGINT, SIGQUIT];
+        // Sites use the last two to warn of a time limit.
+        let harmless = [SIGCHLD, SIGHUP, SIGUSR1, SIGUSR2];
+        let stop = Arc::new(AtomicUsize::new(0));
+        for signal in stopping {
+            signal_hook::flag::register_usize(signal, stop.clone(), signal as usize).map_err(failed)?;
+        }
+        let mut caught =
+            signal_hook::iterator::Signals::new(stopping.iter().chain(&harmless)).map_err(failed)?;
+        let (sender, arrivals) = mpsc::channel();
+        let forward = move || caught.forever().try_for_each(|_| sender.send(()));
+        std::thread::Builder::new().spawn(forward).map_err(failed)?;
+        Ok(Self { stop, arrivals })
+    }
+
+    /// The last signal that asked us to stop.
+    pub fn stop(&self) -> Option<i32> {
+        Some(self.stop.load(Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
+    }
+
+    /// Returns early on any signal, a child's end included.
+    pub fn wait_until(&self, deadline: Instant) {
+        let _ = self.arrivals.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    }
+}
