@@ -1,0 +1,188 @@
+//! One finished step: a record, and the files that it vouches for.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::sharing::Sharing;
+use crate::base::files::{create_parent, read_json};
+use crate::base::{Digest, Error, IoContext, Result};
+
+const RECORD: &str = "entry.json";
+const FILES: &str = "files";
+/// From this size on, a file is worth linking.
+pub(super) const LARGE: u64 = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    pub exit_code: i32,
+    pub seconds: f64,
+    pub peak_memory: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Entry {
+    pub key: Digest,
+    pub facts: Facts,
+    /// Holds the files, under the names that they were published by.
+    pub dir: PathBuf,
+    files: BTreeMap<String, Stored>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Stored {
+    digest: Digest,
+    size: u64,
+    executable: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    facts: Facts,
+    files: BTreeMap<String, Stored>,
+    /// Covers the key and all the above: a changed digit would still be valid JSON.
+    checksum: Digest,
+}
+
+impl Entry {
+    pub(super) fn read(key: &Digest, place: &Path) -> Option<Self> {
+        let Record { facts, files, checksum } = read_json(&place.join(RECORD))?;
+        let entry = Self { key: *key, facts, dir: place.join(FILES), files };
+        (entry.checksum() == checksum && entry.files.keys().all(|name| stays_inside(name))).then_some(entry)
+    }
+
+    pub(super) fn write(
+        key: &Digest,
+        facts: Facts,
+        from: &Path,
+        names: &[String],
+        place: &Path,
+        sharing: Sharing,
+    ) -> Result<Self> {
+        let mut entry = Self { key: *key, facts, dir: place.join(FILES), files: BTreeMap::new() };
+        sharing.create_dir(&entry.dir)?;
+        let group = fs::metadata(place).or_site("read", place)?.gid();
+        for name in names {
+            if !stays_inside(name) {
+                return Err(Error::failed(format!("the output `{name}` lies outside its step's folder")));
+            } else if entry.files.contains_key(name) {
+                continue;
+            }
+            let (source, target) = (from.join(name), entry.dir.join(name));
+            sharing.create_parent(&target)?;
+            let stored = store(&source, &target, group).or_site("cache", &source)?;
+            let _ = sharing.seal(&target, stored.executable);
+            entry.files.insert(name.clone(), stored);
+        }
+        let record =
+            Record { facts: entry.facts.clone(), files: entry.files.clone(), checksum: entry.checksum() };
+        let path = place.join(RECORD);
+        let text = serde_json::to_vec(&record).map_err(io::Error::from);
+        text.and_then(|text| fs::write(&path, text)).or_site("write", &path)?;
+        let _ = sharing.seal(&path, false);
+        Ok(entry)
+    }
+
+    pub(super) fn moved_to(self, place: &Path) -> Self {
+        Self { dir: place.join(FILES), ..self }
+    }
+
+    fn checksum(&self) -> Digest {
+        Digest::of_value(&(&self.key, &self.facts, &self.files))
+    }
+
+    /// Of every file that was published, trimmed ones too.
+    pub fn digests(&self) -> BTreeMap<String, Digest> {
+        self.files.iter().map(|(name, stored)| (name.clone(), stored.digest)).collect()
+    }
+
+    /// Whether each of these files is there, as it was published.
+    pub fn verify(&self, files: &[String]) -> bool {
+        files.iter().all(|name| self.files.get(name).is_some_and(|file| file.matches(&self.dir.join(name))))
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.files.iter().all(|(name, stored)| stored.matches(&self.dir.join(name)))
+    }
+
+    /// Puts every file under `to`. `false` when the entry is damaged or trimmed.
+    pub fn restore(&self, to: &Path) -> Result<bool> {
+        if !self.files.iter().all(|(name, stored)| stored.has_size_of(&self.dir.join(name))) {
+            return Ok(false);
+        }
+        for (name, stored) in &self.files {
+            let (source, target) = (self.dir.join(name), to.join(name));
+            create_parent(&target)?;
+            // What is there may be a link into the cache, which a copy would write through.
+            let _ = fs::remove_file(&target);
+            let copied = stored.restore(&source, &target);
+            if !copied.as_ref().is_ok_and(|digest| *digest == stored.digest) {
+                let _ = fs::remove_file(&target);
+                // If the entry is sound, the fault lies with the place that it was to go to.
+                return match copied {
+                    Err(cause) if stored.matches(&source) && cause.kind() != io::ErrorKind::NotFound => {
+                        Err(cause).or_site("write", &target)
+                    }
+                    _ => Ok(false),
+                };
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Stored {
+    fn has_size_of(&self, path: &Path) -> bool {
+        fs::symlink_metadata(path).is_ok_and(|found| found.is_file() && found.len() == self.size)
+    }
+
+    fn matches(&self, path: &Path) -> bool {
+        self.has_size_of(path) && Digest::of_file(path).is_ok_and(|digest| digest == self.digest)
+    }
+
+    /// Returns the hash of what arrived.
+    fn restore(&self, source: &Path, target: &Path) -> io::Result<Digest> {
+        let digest = if self.size < LARGE {
+            copy(source, target)?.0
+        } else if reflink_copy::reflink(source, target).is_ok() {
+            Digest::of_file(target)?
+        } else if !rustix::process::geteuid().is_root() && fs::hard_link(source, target).is_ok() {
+            // Being read-only is all that guards a link, and that does not hold root back.
+            return Digest::of_file(target);
+        } else {
+            copy(source, target)?.0
+        };
+        let mode = fs::metadata(target)?.mode() | if self.executable { 0o700 } else { 0o600 };
+        let _ = fs::set_permissions(target, Permissions::from_mode(mode));
+        Ok(digest)
+    }
+}
+
+/// Never moves the file: were we killed before the entry appears, the finished work would be gone.
+fn store(source: &Path, target: &Path, group: u32) -> io::Result<Stored> {
+    let (itself, content) = (fs::symlink_metadata(source)?, fs::metadata(source)?);
+    if !content.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    // A link would follow the changes made under another name, and keep a group that the cache's
+    // other users may not be in.
+    let linkable = itself.is_file() && itself.nlink() == 1 && itself.gid() == group;
+    let shared = content.len() >= LARGE
+        && (reflink_copy::reflink(source, target).is_ok()
+            || linkable && fs::hard_link(source, target).is_ok());
+    let (digest, size) =
+        if shared { Digest::copying(File::open(target)?, io::sink())? } else { copy(source, target)? };
+    Ok(Stored { digest, size, executable: content.mode() & 0o100 != 0 })
+}
+
+fn copy(source: &Path, target: &Path) -> io::Result<(Digest, u64)> {
+    Digest::copying(File::open(source)?, File::create_new(target)?)
+}
+
+fn stays_inside(name: &str) -> bool {
+    !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+}
