@@ -5,6 +5,8 @@ mod delivery;
 pub mod node;
 mod scheduler;
 pub mod slurm;
+#[cfg(test)]
+mod tests;
 mod tracked;
 mod tracker;
 

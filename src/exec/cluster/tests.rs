@@ -1,0 +1,215 @@
+//! Orders of events that a real cluster cannot be made to produce at will. Time here is made up.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use super::caller::{Answer, Call, SCRIPT, SUBMIT_LOCK, label};
+use super::delivery;
+use super::scheduler::{Failure, Listed, State};
+use super::tracker::Tracker;
+use crate::base::files::Lock;
+use crate::exec::folder::{Folder, Started};
+use crate::exec::{End, Job, Update};
+
+const POLL: u64 = 10;
+const FILE_WAIT: u64 = 60;
+
+struct Bench {
+    _home: tempfile::TempDir,
+    job: Job,
+    tracker: Tracker,
+    now: Instant,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let work_dir = home.path().join("work");
+        fs::create_dir(&work_dir).unwrap();
+        let job = Job {
+            name: "route".into(),
+            dir: home.path().into(),
+            log: work_dir.join("step.log"),
+            work_dir,
+            command: Vec::new(),
+            scratch: None,
+            timeout: None,
+            cores: 1,
+            memory: None,
+            licence: None,
+        };
+        let tracker = Tracker::new("Slurm", Duration::from_secs(POLL), Duration::from_secs(FILE_WAIT));
+        Self { _home: home, job, tracker, now: Instant::now() }
+    }
+
+    fn submitted(id: Result<&str, Failure>) -> Self {
+        let mut bench = Self::new();
+        bench.tracker.start(&bench.job);
+        assert!(matches!(bench.call(0), Some(Call::Submit(_))));
+        bench.tracker.take(Answer::Submitted { name: "route".into(), id: id.map(Into::into) }, bench.now);
+        bench
+    }
+
+    fn running() -> Self {
+        let mut bench = Self::submitted(Ok("7"));
+        Folder::of(&bench.job).write_started(&Started::now(&bench.job)).unwrap();
+        assert_eq!(bench.end(0), None);
+        bench
+    }
+
+    fn call(&mut self, after: u64) -> Option<Call> {
+        self.now += Duration::from_secs(after);
+        self.tracker.next_call(self.now)
+    }
+
+    #[track_caller]
+    fn answer_listing(&mut self, listing: Result<Vec<Listed>, Failure>) {
+        assert!(matches!(self.call(POLL), Some(Call::List)));
+        self.tracker.take(Answer::Listed(listing), self.now);
+    }
+
+    #[track_caller]
+    fn list(&mut self, states: &[State]) {
+        let listed = |state: &State| Listed { id: "7".into(), label: label(&self.job), state: state.clone() };
+        self.answer_listing(Ok(states.iter().map(listed).collect()));
+    }
+
+    fn finish(&self, end: End) {
+        delivery::announce(&self.job).unwrap();
+        Folder::of(&self.job).write_record(&end.into()).unwrap();
+    }
+
+    fn end(&mut self, after: u64) -> Option<End> {
+        self.now += Duration::from_secs(after);
+        self.tracker.look(self.now);
+        self.tracker.updates.drain(..).find_map(|update| match update {
+            Update::Ended { record, .. } => Some(record.end),
+            _ => None,
+        })
+    }
+}
+
+fn silence() -> Failure {
+    Failure::Unavailable("Socket timed out".into())
+}
+
+#[test]
+fn a_submission_without_an_answer_is_repeated_only_if_it_did_not_arrive() {
+    let mut arrived = Bench::submitted(Err(silence()));
+    arrived.answer_listing(Err(silence()));
+    assert!(arrived.call(1).is_none());
+    arrived.list(&[State::Active]);
+    assert!(matches!(arrived.call(POLL), Some(Call::List)));
+
+    let mut lost = Bench::submitted(Err(silence()));
+    lost.list(&[]);
+    assert!(matches!(lost.call(0), Some(Call::Submit(_))));
+}
+
+/// The controller was killed while its `sbatch` was talking to the scheduler.
+#[test]
+fn an_adopter_waits_for_a_submission_that_is_under_way() {
+    let mut bench = Bench::new();
+    fs::write(bench.job.dir.join(SCRIPT), "").unwrap();
+    let submitting = Lock::wait(&bench.job.dir.join(SUBMIT_LOCK)).unwrap();
+    bench.tracker.adopt(&bench.job, bench.now);
+    assert!(bench.call(2 * FILE_WAIT).is_none() && bench.end(0).is_none());
+    drop(submitting);
+    bench.list(&[State::Waiting(None)]);
+    assert_eq!(bench.end(2 * FILE_WAIT), None);
+}
+
+#[test]
+fn an_adopted_job_that_was_never_submitted_is_lost_at_once_and_barred() {
+    let mut bench = Bench::new();
+    bench.tracker.adopt(&bench.job, bench.now);
+    assert!(matches!(bench.end(0), Some(End::Lost(_))));
+    assert!(Folder::of(&bench.job).is_cancelled());
+}
+
+/// `COMPLETED` without our own record proves nothing, but the record may just be late.
+#[test]
+fn a_job_that_left_the_queue_waits_for_its_record() {
+    for states in [&[State::Finished][..], &[]] {
+        let mut late = Bench::running();
+        late.list(states);
+        assert_eq!(late.end(FILE_WAIT - 1), None);
+        late.finish(End::Exited(0));
+        assert_eq!(late.end(0), Some(End::Exited(0)));
+
+        let mut never = Bench::running();
+        never.list(states);
+        assert!(matches!(never.end(FILE_WAIT), Some(End::Lost(_))));
+    }
+}
+
+#[test]
+fn a_record_waits_for_outputs_that_are_late_or_short() {
+    for arrives in [true, false] {
+        let mut bench = Bench::running();
+        let output = bench.job.work_dir.join("routed.dcp");
+        fs::write(&output, "whole").unwrap();
+        bench.finish(End::Exited(0));
+        fs::remove_file(&output).unwrap();
+        assert_eq!(bench.end(0), None);
+        fs::write(&output, "who").unwrap();
+        assert_eq!(bench.end(FILE_WAIT - 1), None);
+        if arrives {
+            fs::write(&output, "whole").unwrap();
+            assert_eq!(bench.end(1), Some(End::Exited(0)));
+        } else {
+            assert!(matches!(bench.end(1), Some(End::Lost(why)) if why.contains("routed.dcp")));
+        }
+    }
+}
+
+/// A tool that Slurm kills for memory often just exits with 1, which would read as a design error.
+#[test]
+fn the_schedulers_verdict_explains_a_failure() {
+    for own in [End::Exited(1), End::Signalled(9), End::Lost("SIGTERM".into())] {
+        for verdict in [End::OutOfMemory, End::TimedOut] {
+            let mut bench = Bench::running();
+            bench.finish(own.clone());
+            assert_eq!(bench.end(0), None);
+            bench.list(&[State::Killed(verdict.clone())]);
+            assert_eq!(bench.end(0), Some(verdict));
+        }
+    }
+}
+
+#[test]
+fn of_two_jobs_with_one_label_the_live_one_counts() {
+    let dead = State::Killed(End::TimedOut);
+    for states in [[dead.clone(), State::Active], [State::Active, dead]] {
+        let mut bench = Bench::running();
+        bench.list(&states);
+        assert_eq!(bench.end(2 * FILE_WAIT), None);
+    }
+}
+
+#[test]
+fn a_long_outage_ends_only_the_jobs_that_have_not_begun() {
+    let [mut running, mut queued] = [Bench::running(), Bench::submitted(Ok("7"))];
+    for bench in [&mut running, &mut queued] {
+        bench.answer_listing(Err(silence()));
+        assert_eq!(bench.end(7200), None);
+        bench.answer_listing(Err(silence()));
+    }
+    assert!(matches!(queued.end(60), Some(End::Refused(why)) if why.contains("does not answer")));
+    assert_eq!(running.end(60), None);
+    running.finish(End::Exited(0));
+    assert_eq!(running.end(0), Some(End::Exited(0)));
+}
+
+#[test]
+fn a_cancel_that_did_not_take_is_sent_again() {
+    let mut bench = Bench::submitted(Ok("7"));
+    bench.tracker.cancel("route", bench.now);
+    for _ in 0..2 {
+        assert!(matches!(bench.call(0), Some(Call::Cancel(ids)) if ids == ["7"]));
+        bench.tracker.take(Answer::Cancelled(Err(silence())), bench.now);
+        bench.list(&[State::Waiting(None)]);
+        assert_eq!(bench.end(0), None);
+    }
+    assert_eq!(bench.end(60), Some(End::Cancelled));
+}
