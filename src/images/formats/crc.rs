@@ -1,0 +1,47 @@
+//! The configuration CRC of AMD 7-series and UltraScale parts.
+//!
+//! It is CRC-32C over 37 bits for each word written: the data, then the register's number.
+//! A byte-wise CRC library cannot take those last five bits.
+
+const POLYNOMIAL: u32 = 0x82F6_3B78;
+
+const fn shift(mut value: u32, mut bits: u32) -> u32 {
+    while bits > 0 {
+        value = (value >> 1) ^ ((value & 1) * POLYNOMIAL);
+        bits -= 1;
+    }
+    value
+}
+
+/// A CRC is linear, so each byte of the state goes through all 37 steps in one look-up.
+static STEP: [[u32; 256]; 4] = {
+    let mut table = [[0; 256]; 4];
+    let mut index = 0;
+    while index < 1024 {
+        table[index / 256][index % 256] = shift((index as u32 % 256) << (8 * (index / 256)), 37);
+        index += 1;
+    }
+    table
+};
+
+/// Feeds big-endian words that are all written to one register.
+pub fn update(mut crc: u32, register: u32, words: &[[u8; 4]]) -> u32 {
+    let register = shift(register, 5);
+    for word in words {
+        let [a, b, c, d] = (crc ^ u32::from_be_bytes(*word)).to_le_bytes();
+        crc = STEP[0][a as usize] ^ STEP[1][b as usize] ^ STEP[2][c as usize] ^ STEP[3][d as usize] ^ register;
+    }
+    crc
+}
+
+#[cfg(test)]
+mod tests {
+    use super::update;
+
+    #[test]
+    fn matches_the_value_that_vivado_writes_after_start_up() {
+        let writes = [(4, 0xA), (4, 3), (6, 0x1000), (0x18, 0), (4, 5), (1, 0x07FC_0000), (6, 0x101), (5, 0x101)];
+        let crc = writes.iter().fold(0, |crc, &(register, word)| update(crc, register, &[u32::to_be_bytes(word)]));
+        assert_eq!(crc, 0x5FFE_959E);
+    }
+}
