@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Finds and installs what the scripts need. Source it from the top of the repository.
+
+target_dir=${CARGO_TARGET_DIR:-target}
+[[ $target_dir == /* ]] || target_dir=$PWD/$target_dir
+venv=$target_dir/venv
+# Slurm's and munge's daemons are in sbin, and a new rustup is not yet on this shell's path.
+export PATH=$PATH:/usr/sbin:/sbin:$HOME/.cargo/bin
+
+# Prints the Debian package of each missing PROGRAM:PACKAGE.
+missing_packages() {
+    local pair
+    for pair in "$@"; do
+        command -v "${pair%%:*}" >/dev/null || echo "${pair##*:}"
+    done | sort -u
+}
+
+# Fails where there is no apt, or no way to become root.
+apt_install() {
+    local as_root=()
+    command -v apt-get >/dev/null || return 1
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || return 1
+        sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; } || return 1
+        as_root=(sudo)
+    fi
+    echo "Installing $*" >&2
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -o DPkg::Lock::Timeout=300 install -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Succeeds once every PROGRAM:PACKAGE is there.
+try_programs() {
+    local packages
+    mapfile -t packages < <(missing_packages "$@")
+    ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
+}
+
+need_programs() {
+    try_programs "$@" && return
+    local pair
+    echo "These programs are missing, and cannot be installed from here:" >&2
+    for pair in "$@"; do
+        command -v "${pair%%:*}" >/dev/null || echo "  ${pair%%:*} (Debian's package: ${pair##*:})" >&2
+    done
+    exit 5
+}
+
+need_rust() {
+    if ! command -v cargo >/dev/null; then
+        echo "Rust is missing. Install it with rustup, which needs no root: https://rustup.rs" >&2
+        exit 5
+    fi
+    need_programs cc:build-essential
+}
+
+# Keeps the packages of scripts/requirements.txt in $venv.
+need_python_packages() {
+    need_programs python3:python3
+    cmp -s scripts/requirements.txt "$venv/requirements.txt" && return
+    if ! python3 -c 'import ensurepip' 2>/dev/null && ! apt_install python3-venv; then
+        echo "Python's ensurepip module is missing (Debian's package: python3-venv)." >&2
+        exit 5
+    fi
+    echo "Installing the packages of scripts/requirements.txt in $venv" >&2
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
+    cp scripts/requirements.txt "$venv/requirements.txt"
+}
