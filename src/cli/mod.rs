@@ -1,6 +1,10 @@
 //! One file for each command: parse, call, print.
 
+mod completions;
 mod context;
+mod list;
+mod man;
+mod schema;
 mod supervise;
 
 use std::path::PathBuf;
@@ -44,6 +48,10 @@ macro_rules! commands {
 }
 
 commands! {
+    List => list,
+    Schema => schema,
+    Completions => completions,
+    Man => man,
     Supervise => supervise,
 }
 

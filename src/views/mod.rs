@@ -1,3 +1,4 @@
 //! What people and programs read. Nothing here decides anything.
 
+pub mod columns;
 pub mod diagnostic;

@@ -64,7 +64,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    pub fn board_ids(&self) -> Vec<String> {
+    fn board_ids(&self) -> Vec<String> {
         let ids = self.layers.iter().flat_map(|layer| &layer.boards).map(|(id, _)| id.clone());
         ids.collect::<IndexSet<_>>().into_iter().collect()
     }

@@ -59,7 +59,9 @@ impl Profile {
         }
         let mut node = self.parse(&self.text()?)?;
         let pins = node.table_mut().and_then(|table| table.get_mut("pins")?.node.table_mut());
-        for entry in pins.into_iter().flat_map(|pins| pins.values_mut()) {
+        let Some(pins) = pins else { return Ok(node) };
+        *pins = pins.drain(..).map(|(extension, entry)| (extension.to_lowercase(), entry)).collect();
+        for entry in pins.values_mut() {
             let at = &entry.node.at;
             entry.node.content = Content::Text(match (entry.node.deserialize()?, self) {
                 (PinFile::Text(text), _) => text,
@@ -98,7 +100,8 @@ impl Workspace {
         let candidates: Vec<_> =
             own.map(|(id, profile)| (id.clone(), profile.clone())).chain(built_in()).collect();
         for (id, profile) in &candidates {
-            let text = profile.text()?;
+            // A board that cannot be read is reported when it is asked for, not when another is.
+            let text = profile.text().unwrap_or_default();
             if text.to_lowercase().contains(&wanted)
                 && profile.aliases(&text)?.iter().any(|alias| alias.to_lowercase() == wanted)
             {
@@ -166,8 +169,6 @@ impl Workspace {
             return Err(Error::bad_input(format!("`{name}` is not a variable's name")).at(at));
         }
         board.files = files;
-        board.pins =
-            board.pins.into_iter().map(|(extension, text)| (extension.to_lowercase(), text)).collect();
         if board.name.is_empty() {
             board.name = id.clone();
         }

@@ -7,6 +7,7 @@ mod board_loader;
 pub mod document;
 mod hardware;
 mod pattern;
+pub mod schema;
 mod seeds;
 mod settings;
 mod source;
@@ -180,10 +181,9 @@ impl Workspace {
         Ok(names.into_iter().collect())
     }
 
-    /// An action before any board's overrides, and the boards that it has overrides for.
-    pub fn action(&self, name: &str) -> Result<(Action, Vec<String>)> {
-        let manifest = Manifest::load(self, name)?;
-        Ok((manifest.action(None)?, manifest.board_ids()))
+    /// An action before any board's overrides.
+    pub fn action(&self, name: &str) -> Result<Action> {
+        Manifest::load(self, name)?.action(None)
     }
 
     /// Each action on each board; with no boards, on its own default.

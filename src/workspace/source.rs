@@ -121,6 +121,7 @@ impl JsonSchema for SourceSet {
 #[derive(Clone, Debug, Serialize)]
 pub struct Source {
     /// Absolute.
+    #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
     pub language: Language,
     pub library: Option<String>,
@@ -128,6 +129,10 @@ pub struct Source {
     pub standard: Option<String>,
     #[serde(skip)]
     pub at: Location,
+}
+
+fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
 }
 
 impl Action {
