@@ -1,0 +1,105 @@
+//! What the trials so far say about closing timing, as figures and as advice.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Search;
+use super::statistics::rate_interval;
+use crate::base::units::{count, show_seconds};
+use crate::timing::Slack;
+
+const LEAST_TRIALS_FOR_COST: usize = 4;
+/// Past this, the normal curve's tail is a guess and not worth printing.
+const MOST_TRIALS_FORETOLD: f64 = 10_000.0;
+const SHOWN_PATHS: usize = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outlook {
+    /// Trials with a result, those dropped after placement included.
+    pub trials: usize,
+    pub passes: usize,
+    /// The 95 % interval of the pass rate.
+    pub pass_rate: (f64, f64),
+    pub best_slack: Option<Slack>,
+    pub likely_cost: Option<LikelyCost>,
+    /// Every strategy misses by far more than seeds change.
+    pub hopeless: bool,
+    /// The paths that fail in every failed trial that listed any.
+    pub recurring_paths: Vec<String>,
+}
+
+/// What an even chance of a pass takes, from here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LikelyCost {
+    pub strategy: String,
+    pub trials: usize,
+    pub seconds: Option<f64>,
+}
+
+impl Search {
+    pub fn outlook(&self) -> Outlook {
+        let hopeless = self.hopeless();
+        let recurring = self.failures_with_paths >= 2;
+        Outlook {
+            trials: self.samples.len(),
+            passes: self.passes,
+            pass_rate: rate_interval(self.passes, self.samples.len()),
+            best_slack: self.best_slack,
+            likely_cost: if hopeless || self.passes > 0 { None } else { self.likely_cost() },
+            hopeless,
+            recurring_paths: if recurring { self.recurring_paths.clone() } else { Vec::new() },
+        }
+    }
+
+    fn likely_cost(&self) -> Option<LikelyCost> {
+        if self.samples.len() < LEAST_TRIALS_FOR_COST {
+            return None;
+        }
+        let tried = self.live_arms().filter(|(_, arm)| arm.scores.count > 0.0);
+        let chances = tried.map(|(index, arm)| (arm, self.chance(index, self.bar(), 0.0)));
+        let (arm, chance) = chances.max_by(|one, other| one.1.total_cmp(&other.1))?;
+        let trials = (std::f64::consts::LN_2 / -(-chance).ln_1p()).ceil().max(1.0);
+        (trials <= MOST_TRIALS_FORETOLD).then(|| LikelyCost {
+            strategy: arm.name.clone(),
+            trials: trials as usize,
+            seconds: (self.seed_seconds.count > 0.0)
+                .then(|| (trials / self.slots as f64).ceil() * self.seed_cost(arm)),
+        })
+    }
+}
+
+impl fmt::Display for Outlook {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.trials == 0 {
+            return write!(f, "No trial has a timing result yet.");
+        }
+        let (low, high) = self.pass_rate;
+        write!(f, "{} of {} met timing", self.passes, count(self.trials, "trial"))?;
+        write!(f, " (pass rate {:.0}% to {:.0}%, at 95% confidence)", low * 100.0, high * 100.0)?;
+        match self.best_slack {
+            Some(slack) => write!(f, "; the best slack is {slack}.")?,
+            None => write!(f, ".")?,
+        }
+        if self.hopeless {
+            write!(f, "\nSeeds will not close this: the miss is far larger than the spread between seeds.")?;
+            write!(f, " Change the design or the clock.")?;
+        } else if let Some(cost) = &self.likely_cost {
+            let time = cost.seconds.map(|seconds| format!(" ({})", show_seconds(seconds)));
+            let trials = count(cost.trials, "more trial") + &time.unwrap_or_default();
+            write!(f, "\nAn even chance of closing takes about {trials} with strategy {}.", cost.strategy)?;
+        } else if self.passes == 0 && self.trials >= LEAST_TRIALS_FOR_COST {
+            write!(f, "\nMore seeds of the strategies tried so far are unlikely to close this.")?;
+        }
+        if self.passes == 0 && !self.recurring_paths.is_empty() {
+            write!(f, "\nThese paths fail in every trial:")?;
+            for path in self.recurring_paths.iter().take(SHOWN_PATHS) {
+                write!(f, "\n  {}", path.replace(char::is_control, "\u{fffd}"))?;
+            }
+            if let Some(rest @ 1..) = self.recurring_paths.len().checked_sub(SHOWN_PATHS) {
+                write!(f, "\n  and {rest} more")?;
+            }
+        }
+        Ok(())
+    }
+}
