@@ -1,9 +1,11 @@
 //! One file for each command: parse, call, print.
 
+mod check;
 mod completions;
 mod context;
 mod list;
 mod man;
+mod render;
 mod schema;
 mod supervise;
 
@@ -48,6 +50,8 @@ macro_rules! commands {
 }
 
 commands! {
+    Render => render,
+    Check => check,
     List => list,
     Schema => schema,
     Completions => completions,

@@ -1,1 +1,50 @@
-//! flow
+//! Stage the inputs, quote, render; the result is a plan of steps with their keys.
+//!
+//! A `Flow` is a folder of templates. A `Design` is an action on a board, checked against its flow and
+//! staged. With the `Toolchain` found where the jobs run it becomes a `Plan`, which renders any `Step`.
+
+mod clocks;
+mod collect;
+mod definition;
+mod design;
+mod diagnose;
+mod finish;
+mod generate;
+mod honour;
+mod images;
+mod layout;
+mod library;
+mod messages;
+mod options;
+mod outline;
+mod plan;
+mod progress;
+mod settings;
+mod site;
+mod spec;
+mod staging;
+mod stamps;
+pub mod standalone;
+mod step;
+mod template;
+mod variables;
+
+pub use collect::{Collect, Gathered, matching};
+pub use definition::Flow;
+pub use design::{Design, PrepareOptions};
+pub use diagnose::{Cause, Diagnosis};
+pub use images::ImageFile;
+pub use layout::Layout;
+pub use outline::StepInfo;
+pub use plan::{Plan, StrategyInfo};
+pub use progress::Progress;
+pub use site::probe::{Tool, Toolchain};
+pub use staging::Input;
+pub use stamps::Stamps;
+pub use step::{Outputs, Step, Trial};
+pub use template::{quote, render_template};
+
+/// The strategy that adds nothing to the tool's own options.
+pub const STOCK_STRATEGY: &str = "default";
+/// In a step's working folder: what it wrote to both streams.
+pub const CONSOLE_LOG: &str = "step.log";

@@ -1,0 +1,69 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Context;
+use crate::base::{Exit, Result};
+use crate::flow::{Design, Plan, PrepareOptions, STOCK_STRATEGY, Trial};
+use crate::workspace::{Seeds, Workspace};
+
+/// Write one trial's scripts and a Makefile that builds it, gate included
+#[derive(clap::Args)]
+pub struct Args {
+    /// The action to render
+    action: String,
+    /// The folder to write; an earlier rendering there is replaced
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The board, instead of the action's default
+    #[arg(long)]
+    board: Option<String>,
+    /// The first of these seeds is rendered
+    #[arg(long)]
+    seeds: Option<Seeds>,
+    /// The first of these strategies is rendered
+    #[arg(long, value_delimiter = ',')]
+    strategies: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let workspace = Workspace::find()?;
+    let mut target = workspace.targets(&[args.action], args.board.as_slice())?.swap_remove(0);
+    let sweep = &mut target.action.sweep;
+    sweep.strategies = Some(args.strategies).filter(|given| !given.is_empty()).or(sweep.strategies.take());
+    let trial = Trial {
+        seed: args.seeds.as_ref().or(sweep.seeds.as_ref()).and_then(|seeds| seeds.get(0)).unwrap_or(1),
+        strategy: sweep.strategies.iter().flatten().next().map_or(STOCK_STRATEGY, String::as_str).to_owned(),
+    };
+    let design = Design::prepare(&workspace, target, &PrepareOptions::default())?;
+    let mut warnings = design.warnings.clone();
+    let tools = match design.probe_here() {
+        Err(error) if error.exit == Exit::Site => {
+            warnings.push(format!("{}; rendering for the newest tools", error.message));
+            design.assumed_tools()
+        }
+        found => found?,
+    };
+    warnings.iter().for_each(|warning| context.note(format!("warning: {warning}")));
+    let plan = Plan::new(design, tools)?;
+    plan.write_standalone(&trial, &args.out)?;
+
+    let (target, out) = (&plan.design.target, args.out.to_string_lossy());
+    let document = json!({
+        "action": target.action.name,
+        "board": target.board.id,
+        "flow": plan.design.flow.name,
+        "trial": trial,
+        "steps": plan.steps().iter().map(|step| &step.name).collect::<Vec<_>>(),
+        "out": out,
+        "warnings": warnings,
+    });
+    context.print(&document, || {
+        let folder = crate::flow::quote::sh(&out);
+        format!(
+            "Rendered {} for {}, {trial}. Build it with: make -C {folder}",
+            target.action.name, target.board.id
+        )
+    });
+    Ok(Exit::Done)
+}

@@ -1,0 +1,81 @@
+//! The bash that gives a tool its environment, for env.sh and for the probe alike.
+
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+
+use crate::flow::Design;
+use crate::flow::template::quote::sh;
+use crate::workspace::{ToolSettings, private_tools_dir};
+
+/// Also a failure signature in templates/common/failures.toml.
+pub const SETUP_FAILED: &str = "bitsweep: setup failed:";
+
+/// Environment Modules and Lmod define `module` only in login shells.
+const FIND_MODULE: &str = "\
+for init in /etc/profile.d/modules.sh /etc/profile.d/lmod.sh \"${MODULESHOME-/nonexistent}/init/bash\"; do
+    if ! type module >/dev/null 2>&1 && [ -r \"$init\" ]; then source \"$init\"; fi
+done
+";
+
+/// A decimal comma breaks vendors' Tcl, and a locale that is not installed stops Vivado at once.
+const FIX_LOCALE: &str = "\
+unset LANGUAGE
+{ export LC_ALL=C.UTF-8; } 2>/dev/null
+accent=$'\\303\\251'
+[ \"${#accent}\" = 1 ] || export LC_ALL=C
+export LANG=$LC_ALL
+";
+
+impl Design {
+    /// The `[tools.*]` tables that apply to a step with these tools, in order.
+    pub(in crate::flow) fn site_settings(&self, tools: &[String]) -> Vec<(&String, &ToolSettings)> {
+        let with_lenders =
+            tools.iter().flat_map(|name| self.flow.spec.tools[name].setup_from.iter().chain([name]));
+        let names: IndexSet<&String> = [&self.flow.name].into_iter().chain(with_lenders).collect();
+        names.into_iter().filter_map(|name| self.site_tools.get_key_value(name)).collect()
+    }
+
+    pub(super) fn setup(&self, tools: &[String]) -> String {
+        let mut script = String::new();
+        let mut done = IndexSet::new();
+        for (name, settings) in self.site_settings(tools) {
+            for (variable, value) in &settings.env {
+                let _ = writeln!(script, "export {variable}={}", sh(value));
+            }
+            if let Some(setup) = settings.setup.as_ref().filter(|setup| done.insert(*setup)) {
+                if setup.contains("module") {
+                    script += FIND_MODULE;
+                }
+                let root = sh(&self.root.to_string_lossy());
+                let complaint = sh(&format!("{SETUP_FAILED} see `setup` under [tools.{name}]"));
+                let _ = writeln!(script, "work_dir=$PWD\ncd {root} 2>/dev/null");
+                let _ = writeln!(script, "eval {} || {{ echo {complaint} >&2; exit 125; }}", sh(setup));
+                script += "set +eu\ncd \"$work_dir\" || exit 125\n";
+            }
+        }
+        script
+    }
+
+    /// env.sh, for steps given as name, tools and first script.
+    pub(in crate::flow) fn env_script<'a>(
+        &self,
+        steps: impl Iterator<Item = (&'a str, &'a [String], &'a str)>,
+    ) -> String {
+        let mut script = String::from(
+            "# This site's set-up. To run a step: cd STEP && bash ../env.sh STEP\n\
+             # shellcheck shell=bash\n\
+             bitsweep_step=${1-}\nset --\ncase $bitsweep_step in\n",
+        );
+        for (name, tools, first) in steps {
+            let _ = writeln!(script, "{name})\n{}bitsweep_script={}\n;;", self.setup(tools), sh(first));
+        }
+        script += "*)\necho \"there is no step '$bitsweep_step'\" >&2\nexit 2\n;;\nesac\n";
+        script + &after_setup() + "exec bash -euo pipefail \"./$bitsweep_script\" </dev/null\n"
+    }
+}
+
+pub fn after_setup() -> String {
+    let private = private_tools_dir().map(|dir| sh(&dir.join("bin").to_string_lossy()));
+    private.map(|dir| format!("export PATH=\"$PATH\":{dir}\n")).unwrap_or_default() + FIX_LOCALE
+}

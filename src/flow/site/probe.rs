@@ -1,0 +1,226 @@
+//! Finds the tools, their versions and the flow's variables, where the jobs will run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::environment::{SETUP_FAILED, after_setup};
+use super::shell;
+use crate::base::{Digest, Error, IoContext, Result};
+use crate::flow::Design;
+use crate::flow::outline::Outline;
+use crate::flow::spec::{Hashed, StepSpec};
+use crate::flow::template::quote::sh;
+
+const MARK: &str = "@bitsweep ";
+/// Vendor tools on a cold network disk, and YoWASP's first start, take minutes.
+const LONGEST_PROBE: Duration = Duration::from_secs(900);
+
+/// Serialises with no path and no variable's value.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Toolchain {
+    pub tools: BTreeMap<String, Tool>,
+    pub externals: BTreeMap<String, Digest>,
+    /// The file or folder of each external that is hashed by content.
+    #[serde(skip)]
+    pub(in crate::flow) folders: BTreeMap<String, PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    pub program: String,
+    pub version: Option<String>,
+    /// The tool's own account of its build, or else a checksum.
+    pub build: String,
+}
+
+/// What the probe printed about one tool.
+#[derive(Default)]
+struct Answer<'a> {
+    program: &'a str,
+    output: String,
+    succeeded: bool,
+}
+
+impl Design {
+    /// The names of the tools that some step may run.
+    pub fn tool_names(&self) -> Vec<&String> {
+        let used = |name: &&String| self.possible_steps().any(|step| step.tools.contains(name));
+        self.flow.spec.tools.keys().filter(used).collect()
+    }
+
+    pub(super) fn variable_names(&self) -> impl Iterator<Item = &String> {
+        self.externals.keys().chain(&self.target.board.requires_env)
+    }
+
+    /// For rendering without the tools: each one's first program, of unknown version.
+    pub fn assumed_tools(&self) -> Toolchain {
+        let assumed =
+            |program: &String| Tool { program: program.clone(), version: None, build: String::new() };
+        let tools =
+            self.flow.spec.tools.iter().map(|(name, tool)| (name.clone(), assumed(&tool.programs[0])));
+        Toolchain { tools: tools.collect(), ..Toolchain::default() }
+    }
+
+    /// Bash text, whose output on both streams is for `read_probe`.
+    pub fn probe_script(&self) -> String {
+        // Set-up can be slow, so steps that share theirs share a subshell.
+        let mut by_setup: IndexMap<String, Vec<&StepSpec>> = IndexMap::new();
+        for step in self.possible_steps() {
+            by_setup.entry(self.setup(&step.tools)).or_default().push(step);
+        }
+        let mut script = String::from("set --\n");
+        let mut asked = BTreeSet::new();
+        for (setup, steps) in by_setup {
+            let _ = write!(script, "(\n{setup}{}", after_setup());
+            for name in steps.iter().flat_map(|step| &step.tools).filter(|name| asked.insert(*name)) {
+                script += &self.ask_tool(name);
+            }
+            for name in self.variable_names().map(|name| sh(name)) {
+                let _ = writeln!(script, r#"printf '\n{MARK}variable %s %s\n' {name} "$(printenv {name})""#);
+            }
+            script += ") </dev/null 2>&1\n";
+        }
+        script + &format!("echo; echo '{MARK}end'\n")
+    }
+
+    fn ask_tool(&self, name: &str) -> String {
+        let tool = &self.flow.spec.tools[name];
+        let words = |words: &[String]| words.iter().map(|word| sh(word)).collect::<Vec<_>>().join(" ");
+        let ask = match tool.version_args.is_empty() {
+            true => r#"cksum <"$(type -P "$program")""#.to_owned(),
+            false => format!(r#""$program" {}"#, words(&tool.version_args)),
+        };
+        format!(
+            "for program in {}; do\n    type -P \"$program\" >/dev/null || continue\n    \
+             printf '\\n{MARK}tool {name} %s\\n' \"$program\"\n    {ask}\n    \
+             printf '\\n{MARK}status {name} %s\\n' $?\n    break\ndone\n",
+            words(&tool.programs)
+        )
+    }
+
+    pub fn probe_here(&self) -> Result<Toolchain> {
+        if let Some(tools) = self.remembered_tools("local") {
+            return Ok(tools);
+        }
+        // Some tools leave a log wherever they start.
+        let dir = tempfile::tempdir().or_site("create a folder in", &std::env::temp_dir())?;
+        self.read_probe("local", &shell::run(&self.probe_script(), dir.path(), Some(LONGEST_PROBE))?.output)
+    }
+
+    pub fn read_probe(&self, place: &str, output: &str) -> Result<Toolchain> {
+        let tools = self.parse_probe(output).map_err(|missing| {
+            // A fault of the action's own is graver than the site's, and needs no tool to find.
+            Outline::new(self, &self.assumed_tools()).err().unwrap_or(missing)
+        })?;
+        self.remember(place, output);
+        Ok(tools)
+    }
+
+    pub(super) fn parse_probe(&self, output: &str) -> Result<Toolchain> {
+        let mut answers: BTreeMap<&str, Answer> = BTreeMap::new();
+        let mut values = BTreeMap::new();
+        let (mut current, mut ended, mut chatter) = (None, false, String::new());
+        for line in output.lines() {
+            if line.starts_with(SETUP_FAILED) {
+                let message = line.trim_start_matches("bitsweep: ");
+                return Err(Error::site(format!("{message}{}", shell::tail(&chatter))));
+            }
+            match line.strip_prefix(MARK).map(|rest| rest.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
+                Some(&["tool", name, program]) => {
+                    answers.insert(name, Answer { program, ..Answer::default() });
+                    current = Some(name);
+                }
+                Some(&["status", name, status]) => {
+                    answers.entry(name).or_default().succeeded = status == "0";
+                    current = None;
+                }
+                Some(&["variable", name, value]) if !value.is_empty() => {
+                    drop(values.entry(name).or_insert(value))
+                }
+                Some(words) => ended |= words == ["end"],
+                None => {
+                    let text =
+                        current.and_then(|name| answers.get_mut(name)).map(|answer| &mut answer.output);
+                    let _ = writeln!(text.unwrap_or(&mut chatter), "{line}");
+                }
+            }
+        }
+        if !ended {
+            return Err(Error::site(format!(
+                "the check of the tools' versions did not end{}",
+                shell::tail(output)
+            )));
+        }
+        let mut toolchain = Toolchain::default();
+        for name in self.tool_names() {
+            toolchain.tools.insert(name.clone(), self.read_tool(name, answers.get(name.as_str()), &chatter)?);
+        }
+        self.read_variables(&values, &mut toolchain)?;
+        Ok(toolchain)
+    }
+
+    fn read_tool(&self, name: &str, answer: Option<&Answer>, chatter: &str) -> Result<Tool> {
+        let spec = &self.flow.spec.tools[name];
+        let Some(Answer { program, output, succeeded }) = answer else {
+            let install = spec.install.as_ref().map(|install| format!("{install}\n")).unwrap_or_default();
+            let programs = spec.programs.join(" or ");
+            return Err(Error::site(format!("{programs} was not found on PATH{}", shell::tail(chatter)))
+                .help(format!(
+                    "{install}if it needs setting up, give [tools.{name}] a `setup` in bitsweep.toml"
+                )));
+        };
+        let (version, build) =
+            match spec.version_pattern.as_ref().and_then(|pattern| pattern.captures(output)) {
+                Some(groups) => {
+                    (groups.get(1).map(|group| group.as_str().to_owned()), groups[0].trim().to_owned())
+                }
+                None if *succeeded => (None, format!("checksum {}", Digest::of(output.trim()).short())),
+                None => return Err(Error::site(format!("{program} does not start{}", shell::tail(output)))),
+            };
+        if let Some(range) = self.site_tools.get(name).and_then(|settings| settings.version.as_ref())
+            && !version.as_ref().is_some_and(|version| range.accepts(version))
+        {
+            let found =
+                version.map_or("does not state its version".into(), |found| format!("is version {found}"));
+            return Err(Error::site(format!("{program} {found}, but bitsweep.toml asks for {range}"))
+                .help(format!("change `setup` or `version` under [tools.{name}]")));
+        }
+        Ok(Tool { program: (*program).to_owned(), version, build })
+    }
+
+    fn read_variables(&self, values: &BTreeMap<&str, &str>, toolchain: &mut Toolchain) -> Result<()> {
+        let unset = |name: &str, needer: String, help: Option<&String>| {
+            let how = "export it, or set it in the tool's `setup` or `env` in bitsweep.toml";
+            Error::site(format!("{needer} needs the environment variable {name}, which is not set"))
+                .help(help.map_or(how.to_owned(), |help| format!("{help}\n{how}")))
+        };
+        for (name, external) in &self.externals {
+            let spec = &self.flow.spec.externals[name];
+            let digest = match (values.get(name.as_str()), spec.hash) {
+                (None, _) if spec.required.unwrap_or(true) => {
+                    return Err(unset(name, format!("the {} flow", self.flow.name), spec.help.as_ref()));
+                }
+                (None, _) | (_, Hashed::Nothing) => continue,
+                (Some(value), Hashed::Value) => Digest::of(value),
+                (Some(value), Hashed::Content) if !value.starts_with('/') => {
+                    return Err(Error::site(format!("{name} must be an absolute path, not `{value}`")));
+                }
+                (Some(value), Hashed::Content) => {
+                    toolchain.folders.insert(name.clone(), value.into());
+                    external.digest(name, value.as_ref(), &self.state_dir)?
+                }
+            };
+            toolchain.externals.insert(name.clone(), digest);
+        }
+        let board = &self.target.board;
+        match board.requires_env.iter().find(|name| !values.contains_key(name.as_str())) {
+            Some(name) => Err(unset(name, format!("the board {}", board.id), None)),
+            None => Ok(()),
+        }
+    }
+}

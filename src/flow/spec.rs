@@ -1,0 +1,247 @@
+//! flow.toml, as it is written. docs/flows.md gives the meaning of each key.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use super::diagnose::Signature;
+use super::progress::ProgressPattern;
+
+/// Arguments by option group.
+pub type Options = BTreeMap<String, Vec<String>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Spec {
+    pub schema: Option<u32>,
+    pub variables: Option<u32>,
+    pub description: String,
+    pub include: Vec<String>,
+    pub kinds: Vec<String>,
+    pub languages: Vec<String>,
+    pub parameter_types: Vec<String>,
+    pub define_types: Vec<String>,
+    pub constraints: Vec<String>,
+    pub needs_top: Option<bool>,
+    pub takes_clocks: Option<bool>,
+    pub required_reports: Vec<String>,
+    pub not_checked: Vec<String>,
+    pub max_trials: Option<usize>,
+    pub rank_by_fmax: bool,
+    pub pins: Vec<PinSpec>,
+    pub constraint_clocks: Option<ConstraintClocks>,
+    pub tools: IndexMap<String, ToolSpec>,
+    pub settings: IndexMap<String, SettingSpec>,
+    pub externals: IndexMap<String, ExternalSpec>,
+    pub seeds: SeedSpec,
+    pub steps: Vec<StepSpec>,
+    pub images: Vec<ImageSpec>,
+    pub strategies: Vec<StrategySpec>,
+    pub forbidden_options: Vec<ForbiddenOption>,
+    pub failures: Vec<Signature>,
+    pub progress: Vec<ProgressPattern>,
+    pub slack_pattern: Option<String>,
+}
+
+impl Spec {
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        (self.pins.iter().filter_map(|pins| pins.pattern.as_ref()))
+            .chain(self.constraint_clocks.iter().map(|clocks| &clocks.pattern))
+            .chain(self.tools.values().filter_map(|tool| tool.version_pattern.as_ref()))
+            .chain(self.forbidden_options.iter().map(|option| &option.pattern))
+            .chain(self.failures.iter().map(|signature| &signature.pattern))
+            .chain(self.progress.iter().map(|progress| &progress.pattern))
+    }
+}
+
+/// A regular expression that is compiled when first used: a cached build uses almost none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Pattern {
+    text: String,
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl Pattern {
+    pub fn compile(&self) -> Result<&Regex, &regex::Error> {
+        self.compiled.get_or_init(|| Regex::new(&self.text)).as_ref()
+    }
+
+    pub fn captures<'a>(&self, text: &'a str) -> Option<regex::Captures<'a>> {
+        self.compile().ok()?.captures(text)
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.compile().is_ok_and(|regex| regex.is_match(text))
+    }
+}
+
+/// A number, or a template that renders to one.
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "a whole number or a template")]
+pub enum Count {
+    Fixed(u64),
+    Template(String),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PinSpec {
+    pub extension: String,
+    pub pattern: Option<Pattern>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConstraintClocks {
+    pub pattern: Pattern,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ToolSpec {
+    pub programs: Vec<String>,
+    pub version_args: Vec<String>,
+    pub version_pattern: Option<Pattern>,
+    pub install: Option<String>,
+    pub setup_from: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SettingType {
+    #[default]
+    String,
+    Integer,
+    Float,
+    Boolean,
+    List,
+    File,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SettingSpec {
+    #[serde(rename = "type")]
+    pub kind: SettingType,
+    pub default: Json,
+    pub required: bool,
+    pub choices: Vec<Json>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub help: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hashed {
+    Content,
+    #[default]
+    Value,
+    Nothing,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExternalSpec {
+    pub when: Option<String>,
+    pub hash: Hashed,
+    pub within: Vec<String>,
+    pub exclude: Vec<String>,
+    pub required: Option<bool>,
+    pub help: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SeedSpec {
+    pub min: Option<u64>,
+    pub max: Option<Count>,
+    pub rounds: Option<u64>,
+    pub table: Vec<Map<String, Json>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputGroup {
+    Sources,
+    Data,
+    Files,
+    Constraints,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StepSpec {
+    pub name: String,
+    pub when: Option<String>,
+    pub tools: Vec<String>,
+    pub scripts: Vec<String>,
+    pub inputs: Vec<InputGroup>,
+    pub needs: Vec<String>,
+    pub externals: Option<Vec<String>>,
+    pub per_seed: bool,
+    pub options: Option<Vec<String>>,
+    pub default_options: Options,
+    pub hooks: Vec<String>,
+    pub outputs: Vec<String>,
+    pub optional_outputs: Vec<String>,
+    pub reports: Vec<String>,
+    pub signoff: bool,
+    pub winner_only: bool,
+    pub exit_on_miss: bool,
+    pub cores: Option<Count>,
+    pub memory: Option<String>,
+    pub licence: Option<String>,
+    pub logs: Vec<String>,
+    pub patch: Option<Patch>,
+}
+
+impl StepSpec {
+    pub fn option_groups(&self) -> &[String] {
+        self.options.as_deref().unwrap_or(std::slice::from_ref(&self.name))
+    }
+}
+
+/// An earlier step's output that an action's finish steps may alter before this step reads it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Patch {
+    pub step: String,
+    pub file: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ImageSpec {
+    pub when: Option<String>,
+    pub step: String,
+    pub path: String,
+    pub name: String,
+    pub role: String,
+    #[serde(default)]
+    pub optional: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StrategySpec {
+    pub name: String,
+    pub when: Option<String>,
+    pub description: String,
+    pub options: Options,
+    pub vars: Map<String, Json>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ForbiddenOption {
+    pub pattern: Pattern,
+    pub reason: String,
+    pub options: Option<Vec<String>>,
+}

@@ -1,0 +1,111 @@
+//! Reads each file of an action once, and follows the files that sources name.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::scan::{self, Mention, Use};
+use super::store::{Snapshot, Store};
+use crate::base::{Result, files};
+
+pub struct Gathered<'a> {
+    store: &'a Store,
+    /// A file's number is its place here.
+    pub files: IndexMap<OsString, GatheredFile>,
+}
+
+pub struct GatheredFile {
+    pub snapshot: Snapshot,
+    mentions: Vec<Mention>,
+    /// Set once the mentions have been looked for.
+    pub links: Option<Vec<Link>>,
+}
+
+/// A file that another names.
+pub struct Link {
+    pub written: String,
+    pub file: usize,
+    pub found: Found,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Found {
+    /// A header that the tool will look for beside the file that includes it.
+    Beside,
+    InIncludeDir(usize),
+    /// A memory's content, which the tool will look for in its working folder.
+    Memory,
+}
+
+impl<'a> Gathered<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, files: IndexMap::new() }
+    }
+
+    pub fn path(&self, file: usize) -> &Path {
+        Path::new(self.files.get_index(file).expect("a number given by `add`").0)
+    }
+
+    pub fn add(&mut self, path: &Path) -> Result<usize> {
+        if let Some(known) = self.files.get_index_of(path.as_os_str()) {
+            return Ok(known);
+        }
+        let (snapshot, content) = self.store.add_file(path)?;
+        let file = GatheredFile { snapshot, mentions: scan::mentions(&content), links: None };
+        Ok(self.files.insert_full(path.into(), file).0)
+    }
+
+    /// Adds every file that `sources` name, however deep. Every candidate for a header is taken, since
+    /// tools differ in which they prefer. A memory file that is `declared` is not looked for.
+    pub fn follow(
+        &mut self,
+        sources: impl Iterator<Item = usize>,
+        include_dirs: &[PathBuf],
+        action_dir: &Path,
+        declared: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let mut open: Vec<usize> = sources.collect();
+        while let Some(file) = open.pop() {
+            if self.files[file].links.is_some() {
+                continue;
+            }
+            let mut links = Vec::new();
+            for Mention { name, used_as } in std::mem::take(&mut self.files[file].mentions) {
+                let beside = self.path(file).parent().unwrap_or(action_dir);
+                let look = |dir: &Path, found| Some((existing(dir, &name)?, found));
+                let mut candidates = Vec::new();
+                if used_as != Use::MemoryContent {
+                    candidates
+                        .extend((used_as == Use::Header).then(|| look(beside, Found::Beside)).flatten());
+                    let dirs = include_dirs.iter().enumerate();
+                    candidates.extend(dirs.filter_map(|(index, dir)| look(dir, Found::InIncludeDir(index))));
+                    if candidates.is_empty() && used_as == Use::Header {
+                        candidates.extend(look(action_dir, Found::Beside));
+                    }
+                } else if !declared(&name) {
+                    candidates
+                        .extend(look(beside, Found::Memory).or_else(|| look(action_dir, Found::Memory)));
+                }
+                for (path, found) in candidates {
+                    let file = self.add(&path)?;
+                    open.extend((found != Found::Memory).then_some(file));
+                    links.push(Link { written: name.clone(), file, found });
+                }
+            }
+            self.files[file].links = Some(links);
+        }
+        Ok(())
+    }
+}
+
+fn existing(dir: &Path, name: &str) -> Option<PathBuf> {
+    let spelled = Some(dir.join(name)).filter(|path| path.is_file())?;
+    let tidy = files::normalise(&spelled);
+    if !name.contains("..") {
+        return Some(tidy);
+    }
+    // After a link, `..` leaves the link's target.
+    let real = spelled.canonicalize().ok()?;
+    Some(if tidy.canonicalize().is_ok_and(|path| path == real) { tidy } else { real })
+}
