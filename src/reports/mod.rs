@@ -1,15 +1,20 @@
 //! One reader for each report format: text in, plain data out.
 
-use std::path::PathBuf;
+mod amd;
+mod assess;
+mod folder;
+mod intel;
+mod nextpnr;
+mod read;
+mod recognise;
+mod report;
+mod signoff;
+mod source;
+mod text;
+mod watch;
 
-use serde::{Deserialize, Serialize};
-
-use crate::timing::{Judgement, Resources};
-
-/// What one build's reports prove.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Assessment {
-    pub timing: Judgement,
-    pub resources: Resources,
-    pub decided_by: Vec<PathBuf>,
-}
+pub use assess::{Assessment, Build, judge_files};
+pub use folder::{judge_path, judge_together};
+pub use read::read;
+pub use report::{Kind, Modules, Outcome, Report};
+pub use watch::Watch;

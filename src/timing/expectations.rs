@@ -11,6 +11,8 @@ pub struct Expectations {
     pub policy: Policy,
     /// Kinds of report, as `inspect` names them, that must be present.
     pub required_reports: Vec<String>,
+    /// What the flow knows that its tool does not analyse.
+    pub not_checked: Vec<String>,
     /// For a tool that has no reader: a regular expression, tried on each line of its reports,
     /// whose group `slack` (or else its first) is a slack in nanoseconds.
     pub slack_pattern: Option<String>,

@@ -100,6 +100,24 @@ pub struct TimedPath {
     pub routing_ns: Option<f64>,
 }
 
+impl TimedPath {
+    /// For a reader to fill in as the lines come.
+    pub fn new(check: Check, slack: Slack) -> Self {
+        let (from, to, clock) = Default::default();
+        Self {
+            from,
+            to,
+            clock,
+            slack,
+            check,
+            from_clock: None,
+            logic_levels: None,
+            logic_ns: None,
+            routing_ns: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
@@ -112,6 +130,8 @@ pub enum FailureKind {
     PulseWidth,
     Skew,
     Unrouted,
+    /// A check that is unknown to us, or a failure that the tool does not explain.
+    Other,
     /// Timing is met, but not by the policy's margin or at its Fmax.
     Margin,
     /// A resource ceiling, a promoted message or a design rule.
@@ -189,9 +209,10 @@ impl Judgement {
             FailureKind::Skew => {
                 "A skew limit is exceeded. That depends on placement, so a new seed can help."
             }
+            FailureKind::Other => "The reports do not say what kind of failure this is. A new seed may help.",
             FailureKind::Unrouted => "The router left nets unfinished. A new seed can help.",
             FailureKind::Margin => "Timing is met, but not as well as the policy asks. A new seed can help.",
-            FailureKind::Rule => "The design breaks a rule that does not depend on the seed.",
+            FailureKind::Rule => "The design breaks a rule. A new seed will not help.",
         };
         Some(advice.to_owned())
     }

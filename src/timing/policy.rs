@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::units::from_number_or_text;
-use super::{Frequency, Slack};
+use super::{Evidence, FailureKind, Frequency, Judgement, Resources, Slack};
 
 /// Further conditions for the verdict `met`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +25,58 @@ pub struct Policy {
     pub errors: Vec<String>,
     /// A message that holds one of these texts does not count as an error.
     pub waivers: Vec<String>,
+    /// Refuse logic that no constrained clock reaches, instead of listing it as not checked.
+    pub fully_constrained: bool,
+}
+
+impl Policy {
+    /// A limit on a figure that the reports do not give is unproven, never passed.
+    pub(super) fn apply(&self, figures: &Judgement, resources: &Resources, evidence: &mut Evidence) {
+        let unproven = |what: &str| format!("the policy limits {what}, which the reports do not give");
+        match (self.margin, figures.wns) {
+            (Some(margin), Some(wns)) if wns < margin && !wns.is_negative() => evidence.failures.push((
+                FailureKind::Margin,
+                format!("setup slack is {wns}, under the required margin of {margin}"),
+            )),
+            (Some(_), None) => evidence.incomplete.push(unproven("setup slack")),
+            _ => {}
+        }
+        match (self.min_fmax, figures.fmax_mhz.map(Frequency::from_mhz)) {
+            (Some(least), Some(fmax)) if fmax < least => {
+                evidence
+                    .failures
+                    .push((FailureKind::Margin, format!("Fmax is {fmax}, under the required {least}")));
+            }
+            (Some(_), None) => evidence.incomplete.push(unproven("Fmax")),
+            _ => {}
+        }
+        for (name, ceiling) in &self.max_resources {
+            let usage = resources.get(&name.to_lowercase());
+            let (used, most, unit) = match *ceiling {
+                Ceiling::Count(most) => (usage.map(|usage| usage.used), most, ""),
+                Ceiling::Percent(most) => (usage.and_then(|usage| usage.percent()), most, "%"),
+            };
+            match used {
+                Some(used) if used <= most => {}
+                Some(used) => {
+                    let used = (used * 100.0).ceil() / 100.0;
+                    let reason = format!("`{name}` use is {used}{unit}, over the ceiling of {ceiling}");
+                    evidence.failures.push((FailureKind::Rule, reason));
+                }
+                None if resources.is_empty() => evidence.incomplete.push(unproven(&format!("`{name}`"))),
+                None => {
+                    let known: Vec<&str> = resources.keys().map(String::as_str).collect();
+                    let reason = unproven(&format!("`{name}` to {ceiling}"));
+                    evidence.incomplete.push(format!("{reason}; they count {}", known.join(", ")));
+                }
+            }
+        }
+        if self.fully_constrained {
+            evidence
+                .unconstrained
+                .extend(evidence.unclocked.drain(..).map(|what| format!("not timed: {what}")));
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

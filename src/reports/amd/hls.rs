@@ -1,0 +1,134 @@
+//! The synthesis report of Vivado HLS and Vitis HLS, as text or XML. Its figures are estimates.
+
+use quick_xml::events::Event;
+
+use crate::reports::report::{Kind, Reader, Report, Stage};
+use crate::reports::text;
+
+const DEEPEST_XML: usize = 64;
+
+fn resource_name(title: &str) -> Option<&'static str> {
+    Some(match title {
+        "BRAM_18K" => "bram_18k",
+        "DSP" | "DSP48E" => "dsp",
+        "FF" => "ff",
+        "LUT" => "lut",
+        "URAM" => "uram",
+        _ => return None,
+    })
+}
+
+fn set_available(report: &mut Report, resource: &str, available: f64) {
+    if let Some(usage) = report.resources.get_mut(resource) {
+        usage.available.get_or_insert(available);
+    }
+}
+
+fn conclude(report: &mut Report, target_ns: Option<f64>, estimated_ns: Option<f64>) {
+    (report.tool, report.stage) = (Some("hls"), Some(Stage::Estimated));
+    report.fmax_mhz = estimated_ns.filter(|ns| *ns > 0.0).map(|ns| text::round_mhz(1000.0 / ns));
+    report.detail("top", report.design.clone());
+    report.detail("target_ns", target_ns);
+    report.detail("estimated_ns", estimated_ns);
+    if !report.resources.contains_key("lut") {
+        report.cut_short("the utilization estimates");
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Csynth {
+    header: Vec<String>,
+    target_ns: Option<f64>,
+    estimated_ns: Option<f64>,
+}
+
+impl Reader for Csynth {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        if let Some(top) = text::between(line, "HLS Report for '", "'") {
+            report.design = Some(top.to_owned());
+        } else if let Some(version) = line.strip_prefix("* Version:") {
+            report.tool_version = version.split_whitespace().next().map(str::to_owned);
+        } else if let Some(part) = line.strip_prefix("* Target device:") {
+            report.part = Some(part.trim().to_owned());
+        } else if line.trim().is_empty() {
+            self.header.clear();
+        }
+        let Some(row) = text::cells(line, '|') else { return };
+        let row: Vec<&str> = row.into_iter().map(str::trim).collect();
+        let Some(table) = self.header.first() else {
+            self.header = row.into_iter().map(str::to_owned).collect();
+            return;
+        };
+        for (title, cell) in self.header.iter().zip(&row) {
+            let Some(figure) = text::leading_number(cell) else { continue };
+            match (table.as_str(), row[0], resource_name(title)) {
+                ("Clock", ..) if title == "Target" => self.target_ns = self.target_ns.or(Some(figure)),
+                ("Clock", ..) if title == "Estimated" => {
+                    self.estimated_ns = self.estimated_ns.or(Some(figure))
+                }
+                ("Name", "Total", Some(resource)) => report.count(resource, figure, None),
+                ("Name", "Available", Some(resource)) => set_available(report, resource, figure),
+                ("Instance", instance, Some(resource)) if instance != "Total" => {
+                    report.count_in(instance, resource, figure)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        conclude(report, self.target_ns, self.estimated_ns);
+    }
+}
+
+/// Tags repeat for each module, so only the whole path of an element says what it is.
+pub fn read_xml(bytes: &[u8]) -> Report {
+    let mut report = Report::new(Kind::HlsCsynth);
+    let document = String::from_utf8_lossy(bytes);
+    let mut reader = quick_xml::Reader::from_str(&document);
+    let (mut target_ns, mut estimated_ns, mut module) = (None, None, String::new());
+    let mut open: Vec<&str> = Vec::new();
+    loop {
+        let start = reader.buffer_position() as usize;
+        let event = reader.read_event();
+        let raw = document.get(start..reader.buffer_position() as usize).unwrap_or_default().trim();
+        match event {
+            Ok(Event::Start(_)) if open.len() < DEEPEST_XML => {
+                open.push(raw.split(['<', ' ', '>']).nth(1).unwrap_or(""))
+            }
+            Ok(Event::End(_)) => drop(open.pop()),
+            Ok(Event::Eof) if open.is_empty() => break,
+            Ok(Event::Start(_) | Event::Eof) | Err(_) => {
+                report.cut_short("well-formed XML");
+                break;
+            }
+            Ok(Event::Text(_)) if !raw.is_empty() => {
+                let counted = open.last().and_then(|tag| resource_name(tag)).zip(text::number(raw));
+                match (open.get(1..).unwrap_or_default(), counted) {
+                    (["ReportVersion", "Version"], _) => report.tool_version = Some(raw.to_owned()),
+                    (["UserAssignments", "Part"], _) => report.part = Some(raw.to_owned()),
+                    (["UserAssignments", "TopModelName"], _) => report.design = Some(raw.to_owned()),
+                    (["UserAssignments", "TargetClockPeriod"], _) => target_ns = text::number(raw),
+                    (["PerformanceEstimates", _, "EstimatedClockPeriod"], _) => {
+                        estimated_ns = text::number(raw)
+                    }
+                    (["AreaEstimates", "Resources", _], Some((name, used))) => report.count(name, used, None),
+                    (["AreaEstimates", "AvailableResources", _], Some((name, all))) => {
+                        set_available(&mut report, name, all)
+                    }
+                    (["ModuleInformation", "Module", "Name"], _) => raw.clone_into(&mut module),
+                    (
+                        ["ModuleInformation", "Module", "AreaEstimates", "Resources", _],
+                        Some((name, used)),
+                    ) if report.design.as_ref() != Some(&module) => {
+                        report.count_in(&module, name, used);
+                    }
+                    _ => {}
+                }
+            }
+            Ok(_) => {}
+        }
+    }
+    conclude(&mut report, target_ns, estimated_ns);
+    report
+}

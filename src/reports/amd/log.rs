@@ -1,0 +1,163 @@
+//! The logs of Vivado and of its HLS compilers. Their timing figures are estimates.
+
+use crate::reports::recognise::{Format, Head};
+use crate::reports::report::{Kind, Outcome, Reader, Report, Stage};
+use crate::reports::text::{self, between, number_after};
+use crate::timing::{Check, Slack};
+
+/// Errors that only say that something before them failed.
+const WRAPPERS: [&str; 4] = ["Common 17-39", "Common 17-69", "Vivado_Tcl 4-78", "Vivado 12-13638"];
+/// A constraint names nothing, and so is not applied.
+const UNMATCHED_CONSTRAINT: &str = "Vivado 12-4739";
+/// Ids, or their starts.
+const CAUSES: [(&str, Outcome); 11] = [
+    ("Common 17-345", Outcome::Licence),
+    ("DRC UTLZ-", Outcome::DoesNotFit),
+    ("Place 30-640", Outcome::DoesNotFit),
+    ("Place 30-487", Outcome::DoesNotFit),
+    ("Route 35-", Outcome::Unroutable),
+    ("DRC RTSTAT-", Outcome::Unroutable),
+    ("Synth 8-", Outcome::DesignError),
+    ("DRC ", Outcome::DesignError),
+    ("Place 30-", Outcome::DesignError),
+    ("HLS 207-", Outcome::DesignError),
+    ("HLS 214-", Outcome::DesignError),
+];
+
+pub fn recognise_log(head: &Head) -> Option<Format> {
+    let is_hls = head.top(12).any(|line| line.starts_with("****** Vi") && line.contains(" HLS"));
+    let is_vivado = head.has(&["****** Vivado v", "# Vivado v", "*** Running vivado"]);
+    if is_hls || !is_vivado && head.any(|line| message(line).is_some_and(|(_, id)| id.starts_with("HLS "))) {
+        return Format::lines(Kind::HlsLog, Log::default());
+    }
+    (is_vivado || head.any(|line| message(line).is_some()))
+        .then(|| Format::lines(Kind::Log, Log::default()))?
+}
+
+/// The severity and id of `ERROR: [Synth 8-439] ...`.
+fn message(line: &str) -> Option<(&str, &str)> {
+    let (severity, rest) = line.split_once(": [")?;
+    let (id, _) = rest.split_once(']')?;
+    let is_known = matches!(severity, "INFO" | "WARNING" | "CRITICAL WARNING" | "ERROR");
+    (is_known && id.contains(' ') && id.contains('-')).then_some((severity, id))
+}
+
+#[derive(Default)]
+struct Log {
+    first_error_id: Option<String>,
+    /// The first error that the run did not get past.
+    failure: Option<(Outcome, String)>,
+    failure_is_wrapper: bool,
+    exited: bool,
+    post_place_wns: Option<Slack>,
+    route_wns: Option<Slack>,
+    /// The last figures of a finished step from routing on.
+    routed: [Option<Slack>; 2],
+    timing_failed: bool,
+    bitstream_written: bool,
+    unmatched_constraints: usize,
+    clock_period_ns: Option<f64>,
+    clock_exceeded: bool,
+}
+
+impl Reader for Log {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        let Some((severity, id)) = message(line) else { return self.plain_line(line, report) };
+        let slack = |key: &str| number_after(line, key).and_then(Slack::from_ns);
+        if severity == "ERROR" || id == "Route 35-2" {
+            self.error(id, line);
+        }
+        match id {
+            "Common 17-206" => self.exited = true,
+            "Common 17-348" => self.failure = Some((Outcome::Licence, text::excerpt(line))),
+            "Common 17-349" => {
+                report.part = between(line, "device '", "'").map(str::to_owned);
+                self.failure.take_if(|(outcome, _)| *outcome == Outcome::Licence);
+            }
+            "Place 30-746" => self.post_place_wns = slack("WNS="),
+            "Route 35-416" => self.route_wns = slack("WNS=").or(self.route_wns),
+            "Route 35-57" | "Route 35-20" => {
+                self.route_wns = slack("WNS=").or(self.route_wns);
+                self.routed = [slack("WNS="), slack("WHS=")];
+            }
+            "Physopt 32-669" if self.route_wns.is_some() => self.routed = [slack("WNS="), slack("WHS=")],
+            "Timing 38-282" | "Route 35-39" => self.timing_failed = true,
+            "Route 35-61" => self.timing_failed = false,
+            "Vivado 12-1842" => self.bitstream_written = true,
+            UNMATCHED_CONSTRAINT => self.unmatched_constraints += 1,
+            "SYN 201-201" => self.clock_period_ns = number_after(line, "period of ").or(self.clock_period_ns),
+            "HLS 200-789" => report.fmax_mhz = number_after(line, "Fmax:"),
+            "HLS 200-871" => self.clock_exceeded = true,
+            _ => {
+                if let Some(part) = between(line, "Setting target device to '", "'") {
+                    report.part = Some(part.to_owned());
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        let otherwise =
+            if self.exited || self.bitstream_written { Outcome::Success } else { Outcome::Unfinished };
+        report.outcome = Some(self.failure.as_ref().map_or(otherwise, |(outcome, _)| *outcome));
+        report.cause = self.failure.take().map(|(_, cause)| cause);
+        report.detail("first_error_id", &self.first_error_id);
+        if report.kind == Kind::HlsLog {
+            (report.tool, report.stage) = (Some("hls"), Some(Stage::Estimated));
+            report.detail("clock_period_ns", self.clock_period_ns);
+            report.detail("estimated_fmax_mhz", report.fmax_mhz);
+            report.detail("clock_exceeded_warning", self.clock_exceeded);
+            return;
+        }
+        report.tool = Some("vivado");
+        report.detail("post_place_wns_ns", self.post_place_wns);
+        report.detail("last_route_wns_ns", self.route_wns);
+        report.detail("timing_failed_message", self.timing_failed);
+        report.detail("bitgen_completed", self.bitstream_written);
+        let evidence = &mut report.evidence;
+        for (check, slack) in [Check::Setup, Check::Hold].into_iter().zip(self.routed) {
+            slack.into_iter().for_each(|slack| evidence.measure(check.clone(), None, slack, None));
+        }
+        if self.timing_failed {
+            evidence.stated_failure = Some("Vivado's log says that the design failed to meet timing".into());
+        }
+        if self.unmatched_constraints > 0 {
+            let count = self.unmatched_constraints;
+            evidence
+                .not_checked
+                .push(format!("constraints that match nothing ({count} times {UNMATCHED_CONSTRAINT})"));
+        }
+    }
+}
+
+impl Log {
+    fn plain_line(&mut self, line: &str, report: &mut Report) {
+        if line.starts_with("****** Vi") || line.starts_with("# Vivado v") {
+            report.tool_version = between(line, " v20", " ").map(|rest| format!("20{rest}"));
+        } else if ["opt", "place", "route"]
+            .iter()
+            .any(|step| line.strip_prefix("Command: ").is_some_and(|command| command.starts_with(step)))
+        {
+            report.implements = true;
+        } else if line.ends_with(" completed successfully") {
+            // An ERROR line does not always end the run. The router claims success even when it gave up.
+            self.failure.take_if(|(outcome, _)| {
+                *outcome != Outcome::Unroutable || line.starts_with("write_bitstream")
+            });
+        } else if line.starts_with("Abnormal program termination")
+            || line.contains("Killed") && line.contains("RDI_PROG")
+        {
+            self.failure = Some((Outcome::CrashOrOom, text::excerpt(line)));
+        }
+    }
+
+    fn error(&mut self, id: &str, line: &str) {
+        self.first_error_id.get_or_insert_with(|| id.to_owned());
+        if self.failure.is_none() || self.failure_is_wrapper && !WRAPPERS.contains(&id) {
+            let known = CAUSES.iter().find(|(start, _)| id.starts_with(start));
+            self.failure =
+                Some((known.map_or(Outcome::ToolError, |(_, outcome)| *outcome), text::excerpt(line)));
+            self.failure_is_wrapper = WRAPPERS.contains(&id);
+        }
+    }
+}

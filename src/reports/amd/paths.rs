@@ -1,0 +1,103 @@
+//! The path details that `report_timing_summary` and `report_timing` print alike.
+
+use crate::reports::report::{Reader, Report, Stage};
+use crate::reports::text::{self, between, number_after};
+use crate::timing::{Check, Slack, TimedPath};
+
+#[derive(Default)]
+pub(super) struct Paths {
+    open: Option<TimedPath>,
+    /// The least that the delay of any net rests on. Before 2023.1 nothing else tells the stage.
+    pub net_stage: Option<Stage>,
+    /// Among the paths that the user told Vivado to ignore, whose slack is no failure.
+    pub ignoring: bool,
+}
+
+impl Paths {
+    /// `line` has no indent. This runs for every line of a huge report, so the common case is short.
+    pub fn line(&mut self, line: &str, report: &mut Report) {
+        if let Some(net) = line.strip_prefix("net (fo=") {
+            let stage = match net.split_once(')').and_then(|(inside, _)| inside.split_once(", ")) {
+                Some((_, "routed")) => Stage::Routed,
+                Some((_, "estimated")) => Stage::Placed,
+                Some((_, "unplaced")) => Stage::Synthesized,
+                _ => return,
+            };
+            self.net_stage = Some(self.net_stage.map_or(stage, |known| known.min(stage)));
+        } else if line.starts_with("Slack (") || line.starts_with("Slack:") {
+            self.close(report);
+            let slack = number_after(line, ":").and_then(Slack::from_ns).filter(|_| !self.ignoring);
+            // Vivado compares before it rounds, so the word outranks the figure.
+            let signed = |slack: Slack| match line.contains("VIOLATED") {
+                true => slack.min(Slack::from_ps(-1)),
+                false => slack.max(Slack::ZERO),
+            };
+            let wanted = |slack: &Slack| slack.is_negative() || report.evidence.wants_path(*slack);
+            self.open = slack.map(signed).filter(wanted).map(|slack| TimedPath::new(Check::Setup, slack));
+        } else if let Some(path) = &mut self.open {
+            if line.starts_with("Location") {
+                self.close(report);
+            } else {
+                describe(path, line);
+            }
+        }
+    }
+
+    pub fn close(&mut self, report: &mut Report) {
+        let Some(mut path) = self.open.take().filter(|path| !path.to.is_empty()) else { return };
+        path.from_clock.take_if(|launching| *launching == path.clock);
+        if path.slack.is_negative() {
+            let clock = Some(path.clock.as_str()).filter(|clock| !clock.is_empty());
+            report.evidence.measure(path.check.clone(), clock, path.slack, None);
+        }
+        if report.evidence.wants_path(path.slack) {
+            report.evidence.add_path(path);
+        }
+    }
+}
+
+fn describe(path: &mut TimedPath, line: &str) {
+    if line.starts_with('(') {
+        if let Some((_, rest)) = line.split_once("clocked by ") {
+            let clock = rest.split([' ', ')']).next().unwrap_or_default().trim_end_matches('\'').to_owned();
+            if path.to.is_empty() { path.from_clock = Some(clock) } else { path.clock = clock }
+        }
+        return;
+    }
+    let Some((key, value)) = line.split_once(':') else { return };
+    let value = value.trim();
+    match key {
+        "Source" => path.from = value.to_owned(),
+        "Destination" => path.to = value.to_owned(),
+        "Path Type" => {
+            path.check = match value.split(' ').next() {
+                Some("Hold" | "Min") => Check::Hold,
+                Some("Recovery") => Check::Recovery,
+                Some("Removal") => Check::Removal,
+                _ => Check::Setup,
+            }
+        }
+        "Data Path Delay" => {
+            path.logic_ns = between(value, "logic ", "ns").and_then(text::number);
+            path.routing_ns = between(value, "route ", "ns").and_then(text::number);
+        }
+        "Logic Levels" => path.logic_levels = text::leading_number(value).map(|levels| levels as u32),
+        _ => {}
+    }
+}
+
+/// `report_timing` shows chosen paths. It can prove a failure, but never a pass.
+#[derive(Default)]
+pub(super) struct PathReport(Paths);
+
+impl Reader for PathReport {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        super::read_header(line, report);
+        self.0.line(line.trim_ascii_start(), report);
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        self.0.close(report);
+        report.stage = report.stage.or(self.0.net_stage);
+    }
+}

@@ -1,0 +1,30 @@
+//! The map of a flash image that `write_cfgmem` writes.
+
+use crate::reports::report::{Reader, Report};
+
+#[derive(Default)]
+pub(super) struct Prm {
+    segments: Vec<[String; 2]>,
+}
+
+impl Reader for Prm {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["File", "Format", format] => report.detail("format", format),
+            ["Interface", interface] => report.detail("interface", interface),
+            ["Size", size] => report.detail("size", size),
+            [first, last, _, ..] if first.starts_with("0x") && last.starts_with("0x") => {
+                self.segments.push([first.to_owned(), last.to_owned()]);
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        report.tool = Some("vivado");
+        if self.segments.is_empty() {
+            report.cut_short("the list of segments");
+        }
+        report.detail("segments", &self.segments);
+    }
+}

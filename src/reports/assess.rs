@@ -1,0 +1,171 @@
+//! From the reports of one build to its verdict and its figures.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Watch;
+use super::report::{Kind, Modules, Report, Stage};
+use super::signoff::{self, Found};
+use crate::timing::{self, Evidence, Expectations, FailureKind, Judgement, Proof, Resources};
+
+/// What one build's reports prove.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Assessment {
+    pub timing: Judgement,
+    pub resources: Resources,
+    pub decided_by: Vec<PathBuf>,
+}
+
+/// An assessment, with all else that people ask of a build.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    /// The folder, or the file that tells it from other builds in the same folder.
+    pub path: PathBuf,
+    pub assessment: Assessment,
+    pub left_out: Vec<(PathBuf, &'static str)>,
+    pub modules: Modules,
+    /// The resources are a compiler's guess, and no fitter's count.
+    pub estimated: bool,
+    pub tool: Option<String>,
+    pub part: Option<String>,
+    pub fmax_mhz: Option<f64>,
+    pub actual_clock_mhz: Option<f64>,
+}
+
+/// Judges `files`, which are relative to `root`, as one build. What cannot be read is `incomplete`.
+pub fn judge_files(root: &Path, files: &[PathBuf], expectations: &Expectations) -> Assessment {
+    let watch = match Watch::new(expectations) {
+        Ok(watch) => watch,
+        Err(error) => {
+            let mut assessment = Assessment::default();
+            assessment.timing.reasons.push(error.message);
+            return assessment;
+        }
+    };
+    let mut found: Vec<Found> =
+        files.iter().filter_map(|path| Found::load(root, path, &watch, true)).collect();
+    signoff::choose(&mut found);
+    assess(root, found, expectations).assessment
+}
+
+/// `files` have been through `signoff::choose`.
+pub(super) fn assess(path: &Path, mut files: Vec<Found>, expectations: &Expectations) -> Build {
+    files.sort_by_cached_key(|file| (file.report.kind, std::cmp::Reverse(file.stage()), file.path.clone()));
+    signoff::corroborate(&mut files);
+    let mut build = Build { path: path.to_owned(), ..Build::default() };
+    let mut evidence = Evidence::default();
+    note_missing(&files, expectations, &mut evidence);
+    take_figures(&files, &mut build);
+    for Found { path, mut report, left_out, .. } in files {
+        let promoted = std::mem::take(&mut report.promoted);
+        let mut decides = !promoted.is_empty();
+        let reason = |message| (FailureKind::Rule, format!("the policy makes this an error: {message}"));
+        evidence.failures.extend(promoted.into_iter().map(reason));
+        match left_out {
+            Some(why) if !decides => build.left_out.push((path.clone(), why)),
+            Some(_) => {}
+            None => {
+                note_faults(&path, &mut report);
+                decides |= bears_on_verdict(&report);
+                evidence.absorb(report.evidence);
+            }
+        }
+        if decides {
+            build.assessment.decided_by.push(path);
+        }
+    }
+    build.assessment.timing = timing::judge(evidence, &build.assessment.resources, expectations);
+    build.fmax_mhz = build.assessment.timing.fmax_mhz.or(build.fmax_mhz);
+    build
+}
+
+fn note_missing(files: &[Found], expectations: &Expectations, evidence: &mut Evidence) {
+    let has = |kind: Kind| files.iter().any(|file| file.is(kind));
+    for name in &expectations.required_reports {
+        if !files.iter().any(|file| file.left_out.is_none() && file.report.kind.name() == name) {
+            evidence.incomplete.push(format!("the `{name}` report is missing"));
+        }
+    }
+    let has_messages = |file: &Found| {
+        file.report.kind.is_log() || matches!(file.report.kind, Kind::StaReport | Kind::Drc | Kind::Custom)
+    };
+    if !expectations.policy.errors.is_empty() && !files.iter().any(has_messages) {
+        evidence
+            .incomplete
+            .push("the policy makes errors of some messages, but there is no log to look in".into());
+    }
+    if has(Kind::TimingSummary) {
+        let companions =
+            [(Kind::BusSkew, "bus skew"), (Kind::RouteStatus, "routing errors"), (Kind::Drc, "design rules")];
+        let absent = companions.into_iter().filter(|(kind, _)| !has(*kind));
+        evidence
+            .not_checked
+            .extend(absent.map(|(kind, what)| format!("{what} (no report_{} output)", kind.name())));
+    }
+}
+
+fn note_faults(path: &Path, report: &mut Report) {
+    let only_counts = matches!(
+        report.kind,
+        Kind::Utilization
+            | Kind::FitReport
+            | Kind::ReportJson
+            | Kind::HlsCsynth
+            | Kind::Prm
+            | Kind::VivadoReport
+    );
+    if let Some(damage) = report.damage.as_ref().filter(|_| !only_counts) {
+        report.evidence.incomplete.push(format!("{} {damage}", path.display()));
+    }
+    if report.outcome.is_some_and(|outcome| outcome.is_failure()) {
+        let cause = report.cause.as_deref().unwrap_or("it gives no cause");
+        report.evidence.incomplete.push(format!("{} tells of a run that failed: {cause}", path.display()));
+    }
+}
+
+fn bears_on_verdict(report: &Report) -> bool {
+    let evidence = &report.evidence;
+    matches!(report.kind, Kind::RouteStatus | Kind::BusSkew | Kind::Drc | Kind::StaSummary | Kind::NextpnrLog)
+        || evidence.proof != Proof::None
+        || evidence.stated_failure.is_some()
+        || evidence.kernel_fmax_mhz.is_some() && !report.kind.is_log()
+        || !(evidence.slacks.is_empty() && evidence.clocks.is_empty() && evidence.failures.is_empty())
+        || !(evidence.incomplete.is_empty() && evidence.unconstrained.is_empty())
+}
+
+/// The most trusted report gives each figure, and counts are never mixed with estimates.
+fn take_figures(files: &[Found], build: &mut Build) {
+    let mut reports: Vec<&Report> =
+        files.iter().filter(|file| file.left_out.is_none()).map(|file| &file.report).collect();
+    let design = reports
+        .iter()
+        .find(|report| report.kind == Kind::TimingSummary)
+        .and_then(|report| report.design.clone());
+    let is_estimate = |report: &Report| report.stage == Some(Stage::Estimated);
+    let size = |report: &Report| report.resources.get("lut").map_or(0, |usage| usage.used as i64);
+    // A project also holds a report for each IP core or HLS function. The top is the largest.
+    reports.sort_by_key(|report| {
+        let is_other_design = design.is_some() && report.design.is_some() && report.design != design;
+        (is_estimate(report), is_other_design, report.kind, -size(report))
+    });
+    let counted = reports.iter().find(|report| !report.resources.is_empty());
+    build.estimated = counted.is_some_and(|report| is_estimate(report));
+    for report in reports.iter().filter(|report| build.estimated || !is_estimate(report)) {
+        for (name, usage) in &report.resources {
+            let known = build.assessment.resources.entry(name.clone()).or_insert(*usage);
+            if known.used == usage.used {
+                known.available = known.available.or(usage.available);
+            }
+        }
+        if build.modules.is_empty() {
+            build.modules = report.modules.clone();
+        }
+        build.fmax_mhz = build.fmax_mhz.or(report.fmax_mhz);
+        build.actual_clock_mhz = build.actual_clock_mhz.or(report.actual_clock_mhz);
+    }
+    build.part = reports.iter().find_map(|report| report.part.clone());
+    let versioned =
+        reports.iter().find_map(|report| Some(format!("{} {}", report.tool?, report.tool_version.as_ref()?)));
+    build.tool = versioned.or(reports.iter().find_map(|report| report.tool.map(str::to_owned)));
+}

@@ -1,0 +1,219 @@
+//! The logs of Quartus and aoc. A good build's log can hold errors, and a bad one's can end in success.
+
+use super::panels::{Panels, is_failing_clocks_header};
+use super::sta_report::summary_row;
+use super::{MadeUpClocks, check_named, version};
+use crate::reports::recognise::{Format, Head};
+use crate::reports::report::{Kind, Outcome, Reader, Report, Stage};
+use crate::reports::text::{self, between, number_after};
+use crate::timing::{Evidence, Proof, Slack};
+
+const MOST_ERROR_IDS: usize = 50;
+/// Errors that only say that something before them failed.
+const WRAPPERS: [&str; 6] = [
+    "(23035)",
+    "(23031)",
+    "(293001)",
+    "was unsuccessful",
+    "not able to generate hardware",
+    "Breaking execution",
+];
+const CAUSES: [(&[&str], Outcome); 5] = [
+    (&["(292025)", "(292026)", "(292027)", "(119013)", "Cannot find a valid license"], Outcome::Licence),
+    (&["(170113)", "(188026)", "(170143)", "failed to successfully route"], Outcome::Unroutable),
+    (
+        &["(11802)", "(170040)", "(184036)", "(170011)", "(170012)", "(170048)", "Cannot fit kernel"],
+        Outcome::DoesNotFit,
+    ),
+    (&["(293007)", "Out of memory", "Internal Error: Sub-system", "*** Fatal Error:"], Outcome::CrashOrOom),
+    (&["Verilog HDL", "VHDL ", "(12006)", "(12007)"], Outcome::DesignError),
+];
+const UNPREFIXED_ERRORS: [&str; 5] = [
+    "Out of memory",
+    "Internal Error: Sub-system",
+    "*** Fatal Error:",
+    "Critical Warning (188026)",
+    "aoc: Error",
+];
+const ESTIMATES: [(&str, &str); 5] = [
+    ("Logic utilization", "logic_pct"),
+    ("ALUTs", "alut_pct"),
+    ("Dedicated logic registers", "ff_pct"),
+    ("Memory blocks", "ram_pct"),
+    ("DSP blocks", "dsp_pct"),
+];
+
+pub fn recognise_log(head: &Head) -> Option<Format> {
+    let marks = [
+        "Info: Running Quartus",
+        "Info: Command: quartus_",
+        "aoc: ",
+        "Compiler Command: ",
+        "Out of memory in module",
+    ];
+    let is_message = |line: &str| {
+        let numbered = line.split_once(" (").filter(|_| message_id(line).is_some());
+        numbered.is_some_and(|(severity, _)| {
+            matches!(severity, "Info" | "Warning" | "Critical Warning" | "Error")
+        })
+    };
+    (head.has(&marks) || head.any(is_message)).then(|| Format::lines(Kind::Log, Log::default()))?
+}
+
+fn message_id(line: &str) -> Option<u32> {
+    between(line, " (", "):")?.parse().ok()
+}
+
+#[derive(Default)]
+struct Log {
+    /// An error of a known kind. Only a fit that succeeds later makes up for it.
+    cause: Option<(Outcome, String, Option<u32>)>,
+    last_real_error: Option<String>,
+    first_error: Option<String>,
+    /// Of the last program that ran.
+    error_ids: Vec<u32>,
+    /// How the last program ended, if it has.
+    succeeded: Option<bool>,
+    /// Of the last timing analysis, since those before it are from before the clock was retuned.
+    timing: Evidence,
+    made_up: MadeUpClocks,
+    panels: Panels,
+    in_failing_clocks: bool,
+    /// aoc names the worst clock on the line after its slack.
+    awaited_clock: Option<(String, Slack)>,
+    peak_memory: Option<f64>,
+    unmatched_constraints: usize,
+}
+
+impl Reader for Log {
+    fn line(&mut self, whole: &str, report: &mut Report) {
+        let line = whole.trim();
+        self.in_failing_clocks =
+            is_failing_clocks_header(line) || self.in_failing_clocks && line.starts_with([';', '+']);
+        if let Some(row) = self.panels.row(line) {
+            if self.in_failing_clocks {
+                summary_row(&row, &mut self.timing);
+            } else if let Some((_, name)) = ESTIMATES.iter().find(|(title, _)| *title == row.first()) {
+                report.detail(name, text::leading_number(row.at(1)).map(|percent| percent as u64));
+                self.succeeded.get_or_insert(true);
+            }
+            return;
+        }
+        self.made_up.line(line);
+        self.timing_line(line, report);
+        if let Some(command) = line.strip_prefix("Info: Command: ") {
+            report.implements |= command.starts_with("quartus_fit");
+            self.error_ids.clear();
+            (self.succeeded, self.first_error) = (None, None);
+        } else if line.starts_with("Info: Version ") {
+            report.tool_version = version(line);
+        } else if let Some(megabytes) = number_after(line, "Peak virtual memory: ") {
+            self.peak_memory = Some(self.peak_memory.map_or(megabytes, |peak| peak.max(megabytes)));
+        } else if line.starts_with("Info") && line.contains(" was successful. ")
+            || line.contains("generation completed successfully")
+        {
+            self.succeeded = Some(true);
+            if line.contains("Fitter was") || line.contains("Full Compilation was") {
+                (self.cause, self.last_real_error) = (None, None);
+            }
+        } else if whole.starts_with("Error") || UNPREFIXED_ERRORS.iter().any(|start| line.starts_with(start))
+        {
+            self.error(line);
+        } else if line.starts_with("Warning (332174)") {
+            self.unmatched_constraints += 1;
+        } else if let Some(part) = between(line, "Selected device ", " for design") {
+            report.part = Some(part.to_owned());
+        }
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        report.tool = Some("quartus");
+        let (outcome, cause) = match (self.cause.take(), self.succeeded) {
+            (Some((outcome, cause, id)), _) => {
+                self.error_ids.splice(0..0, id.filter(|id| !self.error_ids.contains(id)));
+                (outcome, Some(cause))
+            }
+            (None, Some(false)) => {
+                (Outcome::ToolError, self.last_real_error.take().or(self.first_error.take()))
+            }
+            (None, Some(true)) => (Outcome::Success, None),
+            (None, None) => (Outcome::Unfinished, None),
+        };
+        (report.outcome, report.cause) = (Some(outcome), cause);
+        report.detail("error_ids", &self.error_ids);
+        report.detail("peak_virtual_memory_mb", self.peak_memory.map(|megabytes| megabytes as u64));
+        if let Some((check, slack)) = self.awaited_clock.take() {
+            self.timing.measure(check_named(&check), None, slack, None);
+        }
+        if outcome != Outcome::Success {
+            self.timing.proof = Proof::None;
+        }
+        if self.timing.proof == Proof::Statement {
+            self.timing.not_checked.push("skew and net delay, which only the .sta.summary gives".into());
+        }
+        if self.unmatched_constraints > 0 {
+            let count = self.unmatched_constraints;
+            self.timing
+                .not_checked
+                .push(format!("constraints that match nothing ({count} times warning 332174)"));
+        }
+        self.made_up.mark(&mut self.timing);
+        self.timing.kernel_fmax_mhz = report.fmax_mhz;
+        self.timing.has_shell |= report.fmax_mhz.is_some();
+        report.evidence.absorb(std::mem::take(&mut self.timing));
+    }
+}
+
+impl Log {
+    fn timing_line(&mut self, line: &str, report: &mut Report) {
+        if let Some((check, slack)) = self.awaited_clock.take_if(|_| !line.is_empty()) {
+            self.timing.measure(check_named(&check), Some(line), slack, None);
+            report.detail("worst_clock", line);
+        }
+        if line.starts_with("Info: Command: quartus_sta") || line.starts_with("Info: Command: quartus_fit") {
+            (self.timing, self.made_up) = Default::default();
+        } else if let Some((check, figure)) =
+            line.split_once("Worst-case ").and_then(|(_, rest)| rest.split_once(" slack is "))
+        {
+            text::slack(figure)
+                .into_iter()
+                .for_each(|slack| self.timing.measure(check_named(check), None, slack, None));
+        } else if line.ends_with(": Clock domains failing timing") {
+            report.stage = Some(Stage::Final);
+            self.timing.stated_failure = Some("the log lists clock domains that fail timing".into());
+        } else if line.contains("Timing requirements not met") {
+            self.timing.stated_failure = Some("Quartus says that timing requirements are not met".into());
+        } else if line.ends_with("There are no clock domains failing timing") {
+            self.timing.proof = Proof::Statement;
+        } else if let Some(mhz) = number_after(line, "Kernel Fmax determined to be ") {
+            report.fmax_mhz = Some(mhz);
+        } else if line.contains("Error! Timing failed") {
+            report.evidence.incomplete.push("the board's last timing analysis crashed".into());
+        } else if line.contains("A timing failure has been detected") {
+            self.timing.has_shell = true;
+            report.stage = Some(Stage::Final);
+            self.timing.stated_failure = Some("aoc found a timing failure in the finished image".into());
+            report.detail("violations", number_after(line, "There were ").map(|count| count as u64));
+        }
+        if let Some(check) = between(line, " being a ", " failure of ") {
+            let ps = number_after(line, " failure of ").map(|ps| (ps.abs().min(1e15) as i64).max(1));
+            self.awaited_clock = ps.map(|ps| (check.to_owned(), Slack::from_ps(-ps)));
+        }
+    }
+
+    fn error(&mut self, line: &str) {
+        self.succeeded = Some(false);
+        let id = message_id(line);
+        if self.error_ids.len() < MOST_ERROR_IDS {
+            self.error_ids.extend(id.filter(|id| !self.error_ids.contains(id)));
+        }
+        let has = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+        if let Some((_, outcome)) = CAUSES.iter().find(|(marks, _)| has(marks)) {
+            self.cause.get_or_insert_with(|| (*outcome, text::excerpt(line), id));
+        }
+        if !has(&WRAPPERS) && self.first_error.is_none() {
+            self.last_real_error = Some(text::excerpt(line));
+        }
+        self.first_error.get_or_insert_with(|| text::excerpt(line));
+    }
+}

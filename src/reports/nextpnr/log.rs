@@ -1,0 +1,158 @@
+//! nextpnr's log: the only record of which nets were constrained, and of whether routing ended.
+
+use super::{DEFAULT_MHZ, add_clock, count, mark_default, note_limits, plain_name, slack_between};
+use crate::reports::recognise::{Format, Head};
+use crate::reports::report::{Kind, Outcome, Reader, Report, Stage};
+use crate::reports::text::{self, between, number_after};
+use crate::timing::{FailureKind, Proof, Slack};
+
+const MARKS: [&str; 8] = [
+    "Info: constraining clock net '",
+    "Info: constrained '",
+    "Info: Packing constants..",
+    "Info: Packing IOs..",
+    "Info: Device utilisation:",
+    "Info: Logic utilisation before packing:",
+    "Info: Max frequency for clock",
+    "Info: Checksum: 0x",
+];
+
+pub fn recognise_log(head: &Head) -> Option<Format> {
+    head.has(&MARKS).then(|| Format::lines(Kind::NextpnrLog, Log::default()))?
+}
+
+struct ClockResult {
+    net: String,
+    achieved: f64,
+    target: f64,
+    passed: bool,
+}
+
+#[derive(Default)]
+struct Log {
+    /// Only those after routing: the same lines are printed after placement.
+    results: Vec<ClockResult>,
+    asked: Vec<(String, f64)>,
+    pll_inputs_at_default: usize,
+    in_utilisation: bool,
+    routed: bool,
+    finished: bool,
+    error: Option<String>,
+}
+
+impl Reader for Log {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        let (severity, message) = line.split_once(": ").unwrap_or(("", line));
+        let message = message.trim();
+        self.in_utilisation =
+            message == "Device utilisation:" || self.in_utilisation && usage(message, report).is_some();
+        if let Some(rest) = message.strip_prefix("constraining clock net '") {
+            let net =
+                rest.rsplit_once("' to ").and_then(|(net, mhz)| Some((net, text::leading_number(mhz)?)));
+            if let Some((net, mhz)) = net {
+                self.asked.push((plain_name(net).to_owned(), mhz));
+                report.evidence.constrained_nets.insert(plain_name(net).to_owned(), mhz);
+            }
+        } else if let Some(rest) = message.strip_prefix("Derived frequency constraint of ") {
+            if let Some((mhz, (_, net))) = text::leading_number(rest).zip(rest.split_once(" for net ")) {
+                report.evidence.constrained_nets.entry(plain_name(net).to_owned()).or_insert(mhz);
+            }
+        } else if message.starts_with("Input frequency of PLL") {
+            self.pll_inputs_at_default +=
+                usize::from(number_after(message, "constrained to ") == Some(DEFAULT_MHZ));
+        } else if message.starts_with("Packing IOs") || message.starts_with("Routing..") {
+            (self.routed, self.finished) = (false, false);
+        } else if message.starts_with("Routing complete") || message.starts_with("Router2 time") {
+            self.routed = true;
+        } else if message.starts_with("Max frequency for ") {
+            if self.routed {
+                self.result(message, report);
+            }
+        } else if message.starts_with("Hold/min time violation") {
+            if self.routed && report.evidence.failures.is_empty() {
+                report
+                    .evidence
+                    .failures
+                    .push((FailureKind::Hold, text::excerpt(message.trim_end_matches(':'))));
+            }
+        } else if message.starts_with("Program finished normally") {
+            self.finished = true;
+        } else if severity == "ERROR" {
+            self.error.get_or_insert_with(|| text::excerpt(message));
+        }
+    }
+
+    fn finish(&mut self, report: &mut Report, _: bool) {
+        (report.tool, report.implements) = (Some("nextpnr"), true);
+        report.stage = self.routed.then_some(Stage::Routed);
+        self.judge_clocks(report);
+        let missed = self.results.iter().any(|result| !result.passed);
+        report.outcome = Some(match &self.error {
+            Some(error) if error.starts_with("Unable to place") || error.contains("Unable to find") => {
+                Outcome::DoesNotFit
+            }
+            Some(error) if error.contains("rout") => Outcome::Unroutable,
+            Some(_) => Outcome::DesignError,
+            None if self.finished || missed => Outcome::Success,
+            None => Outcome::Unfinished,
+        });
+        report.cause = self.error.take();
+        let evidence = &mut report.evidence;
+        evidence.lists_every_clock = true;
+        match (self.finished, self.routed) {
+            (true, true) => evidence.proof = Proof::Slacks,
+            (true, false) => evidence.incomplete.push("the design is not routed".into()),
+            (false, _) if missed || report.cause.is_some() => {}
+            (false, _) => evidence.incomplete.push("nextpnr's log ends before the run did".into()),
+        }
+        note_limits(evidence);
+    }
+}
+
+impl Log {
+    fn result(&mut self, message: &str, report: &mut Report) {
+        let parse = || {
+            let (subject, figures) = message.rsplit_once(": ")?;
+            let positive = |mhz: &f64| *mhz > 0.0;
+            Some(ClockResult {
+                net: subject.split_once('\'').map_or("", |(_, net)| net.trim_end_matches('\'')).to_owned(),
+                achieved: text::leading_number(figures).filter(positive)?,
+                target: text::number(between(figures, " at ", " MHz)")?).filter(positive)?,
+                passed: figures.contains("(PASS at"),
+            })
+        };
+        match parse() {
+            Some(result) if !result.net.is_empty() => self.results.push(result),
+            // Newer versions also judge paths between related clocks.
+            Some(result) if result.passed => {}
+            Some(_) => report.evidence.failures.push((FailureKind::ClockCrossing, text::excerpt(message))),
+            None => report.garbled(message),
+        }
+    }
+
+    fn judge_clocks(&self, report: &mut Report) {
+        let is_timed = |name: &str| self.results.iter().any(|result| plain_name(&result.net) == name);
+        let unclaimed = self.asked.iter().filter(|(name, mhz)| *mhz == DEFAULT_MHZ && !is_timed(name));
+        let mut spare = unclaimed.count().saturating_sub(self.pll_inputs_at_default);
+        for ClockResult { net, achieved, target, passed } in &self.results {
+            let (name, slack) = (plain_name(net), slack_between(*target, *achieved));
+            // The figures are rounded, so the word decides the sign.
+            let slack = if *passed { slack.max(Slack::ZERO) } else { slack.min(Slack::from_ps(-1)) };
+            add_clock(&mut report.evidence, name, *target, *achieved, slack);
+            // A clock that also drives an output takes that port's name, and keeps its constraint.
+            if *target == DEFAULT_MHZ && net.contains("_IO_OUT") && spare > 0 {
+                spare -= 1;
+            } else if *target == DEFAULT_MHZ {
+                mark_default(&mut report.evidence, name);
+            }
+        }
+    }
+}
+
+/// `ICESTORM_LC:    61/ 5280     1%`
+fn usage(message: &str, report: &mut Report) -> Option<()> {
+    let (cell_type, figures) = message.split_once(':')?;
+    let (used, available) = figures.split_once('/')?;
+    count(report, cell_type, text::number(used)?, text::leading_number(available)?);
+    Some(())
+}

@@ -1,0 +1,83 @@
+//! nextpnr's JSON report and its log, for every architecture.
+
+mod log;
+mod report;
+
+pub(super) use log::recognise_log;
+pub(super) use report::{is_report, read_report};
+
+use super::report::Report;
+use super::text;
+use crate::timing::{Check, Evidence, Slack};
+
+/// What nextpnr gives to a clock that nobody constrained.
+const DEFAULT_MHZ: f64 = 12.0;
+/// What packing appends to the name of a net.
+const DECORATIONS: [&str; 5] = ["$glb_", "$SB_IO_", "$TRELLIS_IO_", "$CCU2_", "$MISTRAL_"];
+
+/// `clk$SB_IO_IN_$glb_clk` and `$glbnet$clk$TRELLIS_IO_IN` are both the user's `clk`.
+fn plain_name(net: &str) -> &str {
+    let net = net.trim_start_matches("$glbnet$");
+    match DECORATIONS.iter().filter_map(|mark| net.find(mark)).min() {
+        Some(end) if net[end..].starts_with("$glb_") => net[..end].strip_suffix('_').unwrap_or(&net[..end]),
+        Some(end) => &net[..end],
+        None => net,
+    }
+}
+
+fn slack_between(target_mhz: f64, achieved_mhz: f64) -> Slack {
+    let ps = 1e6 / target_mhz - 1e6 / achieved_mhz;
+    Slack::from_ps(ps.round().clamp(-1e15, 1e15) as i64)
+}
+
+fn add_clock(evidence: &mut Evidence, name: &str, target_mhz: f64, achieved_mhz: f64, slack: Slack) {
+    evidence.measure(Check::Setup, Some(name), slack, None);
+    evidence.limit_fmax(name, text::round_mhz(achieved_mhz));
+    evidence.clock(name).target_mhz = Some(text::round_mhz(target_mhz));
+}
+
+fn mark_default(evidence: &mut Evidence, name: &str) {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let key = if is_bare { name.to_owned() } else { format!("{name:?}") };
+    evidence.clock(name).made_up = Some(format!(
+        "clock `{name}` has no constraint, so nextpnr timed it against its default of {DEFAULT_MHZ} MHz; \
+         add `{key} = \"N MHz\"` with its real frequency under [clocks] in action.toml \
+         (in a PCF file of your own, `set_frequency {name} N`)"
+    ));
+}
+
+fn note_limits(evidence: &mut Evidence) {
+    let limits =
+        ["hold", "paths between clocks", "paths from and to pins", "corners other than the slow one"];
+    evidence.not_checked.extend(limits.map(str::to_owned));
+}
+
+fn count(report: &mut Report, cell_type: &str, used: f64, available: f64) {
+    let name = match cell_type {
+        "ICESTORM_LC" | "TRELLIS_COMB" | "OXIDE_COMB" | "LUT4" => "lut",
+        "TRELLIS_FF" | "OXIDE_FF" | "DFF" => "ff",
+        "ICESTORM_RAM" | "DP16KD" | "OXIDE_EBR" | "BSRAM" => "bram",
+        "ICESTORM_DSP" | "MULT18X18D" => "dsp",
+        "ICESTORM_SPRAM" => "spram",
+        "ICESTORM_PLL" | "EHXPLLL" => "pll",
+        "SB_IO" | "TRELLIS_IO" | "IOB" => "io",
+        _ if used > 0.0 => &cell_type.to_lowercase(),
+        _ => return,
+    };
+    report.count(name, used, Some(available));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn decorations_come_off() {
+        let nets = [
+            "clk_$SB_IO_IN_$glb_clk",
+            "$glbnet$clk_$TRELLIS_IO_IN",
+            "clk__$glb_clk",
+            "clk_$SB_IO_OUT",
+            "clk_",
+        ];
+        assert_eq!(nets.map(super::plain_name), ["clk_"; 5]);
+    }
+}

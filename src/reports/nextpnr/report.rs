@@ -1,0 +1,115 @@
+//! The file that `--report` writes.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{DEFAULT_MHZ, add_clock, count, mark_default, note_limits, plain_name, slack_between};
+use crate::reports::report::{Kind, Report};
+use crate::timing::{Check, Proof, Slack, TimedPath};
+
+#[derive(Deserialize)]
+struct Document {
+    fmax: BTreeMap<String, Fmax>,
+    #[serde(default)]
+    utilization: BTreeMap<String, Use>,
+    #[serde(default)]
+    critical_paths: Vec<CriticalPath>,
+}
+
+#[derive(Deserialize)]
+struct Fmax {
+    achieved: f64,
+    constraint: f64,
+}
+
+#[derive(Deserialize)]
+struct Use {
+    used: f64,
+    available: f64,
+}
+
+#[derive(Deserialize)]
+struct CriticalPath {
+    from: String,
+    to: String,
+    path: Vec<Segment>,
+}
+
+#[derive(Deserialize)]
+struct Segment {
+    #[serde(rename = "type")]
+    kind: String,
+    delay: f64,
+    net: Option<String>,
+    to: End,
+}
+
+#[derive(Deserialize)]
+struct End {
+    cell: String,
+}
+
+pub fn is_report(head: &str) -> bool {
+    let first_key = head.split('"').nth(1).unwrap_or_default();
+    matches!(first_key, "critical_paths" | "detailed_net_timings")
+        || matches!(first_key, "fmax" | "utilization") && head.contains("\"constraint\"")
+        || head.contains("\"fmax\"") && head.contains("\"utilization\"") && head.contains("\"available\"")
+}
+
+pub fn read_report(bytes: &[u8]) -> Report {
+    let mut report = Report::new(Kind::NextpnrReport);
+    report.tool = Some("nextpnr");
+    let document: Document = match serde_json::from_str(&String::from_utf8_lossy(bytes)) {
+        Ok(document) => document,
+        Err(cause) => {
+            report.damage = Some(format!("is cut short, or in a layout that is not known: {cause}"));
+            return report;
+        }
+    };
+    for (cell_type, usage) in &document.utilization {
+        count(&mut report, cell_type, usage.used, usage.available);
+    }
+    for (net, &Fmax { achieved, constraint }) in &document.fmax {
+        if achieved <= 0.0 || constraint <= 0.0 {
+            report.damage = Some(format!("gives clock `{net}` a frequency that is not above zero"));
+            continue;
+        }
+        let (name, slack) = (plain_name(net), slack_between(constraint, achieved));
+        add_clock(&mut report.evidence, name, constraint, achieved, slack);
+        // A real constraint passes through a period in whole picoseconds, so 12 comes back as 12.00005.
+        if constraint == DEFAULT_MHZ {
+            mark_default(&mut report.evidence, name);
+        }
+        let on_net = |edge: &str| edge.split_once(' ').is_some_and(|(_, clock)| clock == net);
+        let critical = document.critical_paths.iter().find(|path| on_net(&path.from) && on_net(&path.to));
+        if let Some(path) = critical.and_then(|critical| timed_path(&critical.path, name, slack)) {
+            report.evidence.add_path(path);
+        }
+    }
+    report.evidence.proof = Proof::Slacks;
+    note_limits(&mut report.evidence);
+    report
+}
+
+fn timed_path(segments: &[Segment], clock: &str, slack: Slack) -> Option<TimedPath> {
+    let delay = |kinds: &[&str]| {
+        let chosen = segments.iter().filter(|segment| kinds.contains(&segment.kind.as_str()));
+        (chosen.map(|segment| segment.delay).sum::<f64>() * 1000.0).round() / 1000.0
+    };
+    // The first net keeps the register's name in the source, where the cell's name is made up.
+    let first_net = segments.iter().find_map(|segment| segment.net.as_deref().filter(|net| !net.is_empty()));
+    // A link of a carry chain has a net with no delay before it, and is no level of its own.
+    let routed = segments.iter().filter(|segment| segment.kind == "routing" && segment.delay > 0.0);
+    Some(TimedPath {
+        from: first_net.unwrap_or(&segments.first()?.to.cell).to_owned(),
+        to: segments.last()?.to.cell.clone(),
+        clock: clock.to_owned(),
+        slack,
+        check: Check::Setup,
+        from_clock: None,
+        logic_levels: Some(routed.count() as u32),
+        logic_ns: Some(delay(&["clk-to-q", "source", "logic", "setup"])),
+        routing_ns: Some(delay(&["routing"])),
+    })
+}

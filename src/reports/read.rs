@@ -1,0 +1,79 @@
+//! From a file to a report.
+
+use std::io;
+use std::path::Path;
+
+use super::recognise::{Format, is_binary, recognise};
+use super::report::{Kind, Report};
+use super::source::Source;
+use super::{Watch, amd, intel, nextpnr};
+use crate::base::{Error, IoContext, Result};
+use crate::timing::Proof;
+
+/// JSON and XML reports that are parsed whole run to a few megabytes.
+const LARGEST_DOCUMENT: u64 = 256 << 20;
+
+pub(super) enum Content {
+    Report(Box<Report>),
+    /// Why it is no report, as the end of a sentence that starts with its name.
+    Other(&'static str),
+}
+
+pub(super) const EMPTY: &str = "is empty";
+
+/// Reads a file that the user named, so that one which is no report is an error.
+pub fn read(path: &Path, watch: &Watch) -> Result<Report> {
+    let source = Source::open(path).reading(path)?;
+    source.check_size().reading(path)?;
+    match read_source(source, watch).reading(path)? {
+        Content::Report(report) => Ok(*report),
+        Content::Other(why) => Err(Error::bad_input(format!("{} {why}", path.display()))
+            .help("give a report, log or build folder of Vivado, Quartus, aoc, oneAPI or nextpnr")),
+    }
+}
+
+pub(super) fn read_source(source: Source, watch: &Watch) -> io::Result<Content> {
+    let format = recognise(&source.head);
+    if format.is_none() {
+        if source.head.trim_ascii().is_empty() {
+            return Ok(Content::Other(EMPTY));
+        }
+        if is_binary(&source.head) {
+            return Ok(Content::Other("is a binary file, and no report"));
+        }
+        if !watch.reads_unknown_files() {
+            return Ok(Content::Other("is not a report in any known format"));
+        }
+    }
+    source.check_size()?;
+    let mut report = match format {
+        Some(Format::Lines(kind, mut reader)) => {
+            let mut report = Report::new(kind);
+            let whole_line = source.each_line(|line| {
+                reader.line(line, &mut report);
+                watch.line(line, &mut report);
+            })?;
+            reader.finish(&mut report, whole_line);
+            report
+        }
+        Some(Format::NextpnrJson) => nextpnr::read_report(&source.bytes(LARGEST_DOCUMENT)?),
+        Some(Format::IntelJson) => intel::report_json::read(&source.bytes(LARGEST_DOCUMENT)?),
+        Some(Format::HlsXml) => amd::hls::read_xml(&source.bytes(LARGEST_DOCUMENT)?),
+        Some(Format::Aocx) => intel::aocx::read(source)?,
+        None => {
+            let mut report = Report::new(Kind::Custom);
+            let whole_line = source.each_line(|line| watch.line(line, &mut report))?;
+            watch.finish_unknown(&mut report, whole_line);
+            report
+        }
+    };
+    if report.damage.is_some() {
+        // What a damaged file says against a build stands. What it says for it does not.
+        report.evidence.proof = Proof::None;
+        report.evidence.kernel_fmax_mhz = None;
+        report.resources.clear();
+        report.modules.clear();
+        (report.fmax_mhz, report.actual_clock_mhz) = (None, None);
+    }
+    Ok(Content::Report(Box::new(report)))
+}

@@ -1,0 +1,191 @@
+//! What a reader makes of one file.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use crate::timing::{Evidence, Resources, Usage};
+
+/// Resources by kernel, or by instance path below the top.
+pub type Modules = BTreeMap<String, Resources>;
+
+macro_rules! kinds {
+    ($($variant:ident => $name:literal,)*) => {
+        /// Where two reports give the same figure, the earlier kind in this list is believed.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Kind {
+            $($variant,)*
+        }
+
+        impl Kind {
+            /// As `inspect` prints them, and as a flow requires them.
+            pub const NAMES: &[&str] = &[$($name,)*];
+
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+    };
+}
+
+kinds! {
+    AclReport => "acl_quartus_report",
+    Aocx => "aocx",
+    FitSummary => "fit_summary",
+    FitReport => "fit_rpt",
+    StaReport => "sta_rpt",
+    StaSummary => "sta_summary",
+    FailingClocks => "failing_clocks",
+    FailingPaths => "failing_paths",
+    ReportJson => "report_json",
+    TimingSummary => "timing_summary",
+    TimingPaths => "timing_paths",
+    RouteStatus => "route_status",
+    BusSkew => "bus_skew",
+    Drc => "drc",
+    Utilization => "utilization",
+    NextpnrReport => "nextpnr_report",
+    NextpnrLog => "nextpnr_log",
+    HlsCsynth => "hls_csynth",
+    HlsLog => "hls_log",
+    Log => "log",
+    Prm => "prm",
+    VivadoReport => "vivado_report",
+    Custom => "custom",
+}
+
+impl Kind {
+    pub fn is_log(self) -> bool {
+        matches!(self, Self::Log | Self::HlsLog | Self::NextpnrLog)
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// How far the design had come when the report was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Estimated,
+    Synthesized,
+    Placed,
+    Routed,
+    OptimizedAfterRouting,
+    Final,
+}
+
+/// How the run that a log tells of ended. It says nothing of timing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Success,
+    Unfinished,
+    Licence,
+    DoesNotFit,
+    Unroutable,
+    CrashOrOom,
+    DesignError,
+    ToolError,
+}
+
+impl Outcome {
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Success | Self::Unfinished)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub kind: Kind,
+    pub tool: Option<&'static str>,
+    pub tool_version: Option<String>,
+    pub part: Option<String>,
+    pub design: Option<String>,
+    pub stage: Option<Stage>,
+    pub resources: Resources,
+    pub modules: Modules,
+    pub fmax_mhz: Option<f64>,
+    pub actual_clock_mhz: Option<f64>,
+    pub outcome: Option<Outcome>,
+    /// The message that explains a failed outcome.
+    pub cause: Option<String>,
+    /// Why the file is not whole, as the end of a sentence that starts with its name.
+    pub damage: Option<String>,
+    /// What only this kind of report holds.
+    #[serde(flatten)]
+    pub details: BTreeMap<&'static str, Value>,
+    #[serde(skip)]
+    pub evidence: Evidence,
+    #[serde(skip)]
+    pub(super) written: Option<jiff::civil::DateTime>,
+    /// A log that tells of placing or routing, and so of a build.
+    #[serde(skip)]
+    pub(super) implements: bool,
+    /// Messages that the policy promotes to errors.
+    #[serde(skip)]
+    pub(super) promoted: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            tool: None,
+            tool_version: None,
+            part: None,
+            design: None,
+            stage: None,
+            resources: Resources::new(),
+            modules: Modules::new(),
+            fmax_mhz: None,
+            actual_clock_mhz: None,
+            outcome: None,
+            cause: None,
+            damage: None,
+            details: BTreeMap::new(),
+            evidence: Evidence::default(),
+            written: None,
+            implements: false,
+            promoted: Vec::new(),
+        }
+    }
+
+    pub(super) fn detail(&mut self, name: &'static str, value: impl Serialize) {
+        self.details.insert(name, serde_json::to_value(value).unwrap_or_default());
+    }
+
+    /// The first figure wins, because reports repeat a name in later, narrower tables.
+    pub(super) fn count(&mut self, name: &str, used: f64, available: Option<f64>) {
+        self.resources.entry(name.to_owned()).or_insert(Usage { used, available });
+    }
+
+    pub(super) fn count_in(&mut self, module: &str, name: &str, used: f64) {
+        self.modules
+            .entry(module.to_owned())
+            .or_default()
+            .insert(name.to_owned(), Usage { used, available: None });
+    }
+
+    pub(super) fn cut_short(&mut self, lacking: &str) {
+        self.damage.get_or_insert_with(|| {
+            format!("is cut short, or in a layout that is not known: it lacks {lacking}")
+        });
+    }
+
+    pub(super) fn garbled(&mut self, line: &str) {
+        self.damage
+            .get_or_insert_with(|| format!("has a line that cannot be read: {}", super::text::excerpt(line)));
+    }
+}
+
+/// Takes a report line by line, so that its size does not matter.
+pub(super) trait Reader {
+    fn line(&mut self, line: &str, report: &mut Report);
+    /// `whole_line` is false when the file does not end with a line break.
+    fn finish(&mut self, report: &mut Report, whole_line: bool);
+}

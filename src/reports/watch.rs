@@ -1,0 +1,88 @@
+//! What the caller wants noticed in any file: promoted messages, and an unknown tool's slack.
+
+use regex::Regex;
+
+use super::report::{Kind, Report};
+use super::text;
+use crate::base::{Error, Result};
+use crate::timing::{Check, Expectations, Proof};
+
+const MOST_PROMOTED: usize = 10;
+const SEVERITIES: [&str; 4] = ["warning", "critical warning", "error", "info"];
+
+#[derive(Default)]
+pub struct Watch {
+    ids: Vec<String>,
+    waivers: Vec<String>,
+    slack_pattern: Option<Regex>,
+}
+
+impl Watch {
+    pub(super) fn new(expectations: &Expectations) -> Result<Self> {
+        let plain = |id: &String| id.trim().trim_matches(['[', ']', '(', ')']).to_lowercase();
+        let policy = &expectations.policy;
+        let pattern = expectations.slack_pattern.as_deref().map(Regex::new).transpose();
+        Ok(Self {
+            ids: policy.errors.iter().map(plain).filter(|id| !id.is_empty()).collect(),
+            waivers: policy
+                .waivers
+                .iter()
+                .filter(|text| !text.is_empty())
+                .map(|text| text.to_lowercase())
+                .collect(),
+            slack_pattern: pattern
+                .map_err(|cause| Error::bad_input(format!("bad slack pattern: {cause}")))?,
+        })
+    }
+
+    pub(super) fn reads_unknown_files(&self) -> bool {
+        self.slack_pattern.is_some()
+    }
+
+    pub(super) fn line(&self, line: &str, report: &mut Report) {
+        if let Some(pattern) = &self.slack_pattern {
+            for found in pattern.captures_iter(line) {
+                let figure = found.name("slack").or(found.get(1));
+                match figure.and_then(|figure| text::slack(figure.as_str())) {
+                    Some(slack) => report.evidence.measure(Check::Setup, None, slack, None),
+                    None => report.garbled(line),
+                }
+            }
+        }
+        if !self.ids.is_empty() && report.promoted.len() < MOST_PROMOTED && self.promotes(line, report.kind) {
+            report.promoted.push(text::excerpt(line));
+        }
+    }
+
+    pub(super) fn finish_unknown(&self, report: &mut Report, whole_line: bool) {
+        if report.evidence.slacks.is_empty() {
+            return;
+        }
+        if !whole_line {
+            report.cut_short("its last line break");
+        }
+        report.evidence.proof = Proof::Slacks;
+        report.evidence.not_checked.push("whatever the flow's slack pattern does not match".into());
+    }
+
+    fn promotes(&self, line: &str, kind: Kind) -> bool {
+        let line = line.trim_start();
+        let starts_with =
+            |word: &str| line.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        if kind != Kind::Drc && !SEVERITIES.into_iter().any(starts_with) {
+            return false;
+        }
+        let line = line.to_lowercase();
+        let has = |id: &String| match kind {
+            Kind::Drc => line.split_once('#').is_some_and(|(rule, _)| rule == id.trim_start_matches("drc ")),
+            // An id ends in a number, and 12-47 must not match 12-4739. Anything else is plain text.
+            _ if id.ends_with(|c: char| c.is_ascii_digit()) => {
+                [format!("[{id}]"), format!(" {id}]"), format!("({id}):")]
+                    .iter()
+                    .any(|form| line.contains(form))
+            }
+            _ => line.contains(id),
+        };
+        self.ids.iter().any(has) && !self.waivers.iter().any(|waiver| line.contains(waiver))
+    }
+}

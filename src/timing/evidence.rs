@@ -1,0 +1,144 @@
+//! What reports say about timing, in no vendor's terms.
+
+use std::collections::BTreeMap;
+
+use super::{Check, FailureKind, Slack, TimedPath};
+
+const MOST_PATHS: usize = 10;
+
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub proof: Proof,
+    pub slacks: BTreeMap<Subject, Worst>,
+    pub clocks: BTreeMap<String, ClockFacts>,
+    /// Ports and nets that carry a constraint, in MHz, whatever the tool went on to call the clock.
+    pub constrained_nets: BTreeMap<String, f64>,
+    /// A name that is in neither `clocks` nor `constrained_nets` is then not in the design.
+    pub lists_every_clock: bool,
+    /// The build sits in a board's shell, whose clocks are fixed.
+    pub has_shell: bool,
+    /// The router gave up on some nets.
+    pub unrouted: bool,
+    pub kernel_fmax_mhz: Option<f64>,
+    pub paths: Vec<TimedPath>,
+    /// The tool's own word that timing failed. It counts where no slack explains it.
+    pub stated_failure: Option<String>,
+    pub failures: Vec<(FailureKind, String)>,
+    pub unconstrained: Vec<String>,
+    pub incomplete: Vec<String>,
+    /// Logic that no clock reaches. Many sound designs have some, so the policy decides.
+    pub unclocked: Vec<String>,
+    pub not_checked: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Proof {
+    #[default]
+    None,
+    /// The tool says that no clock fails, and need not give figures.
+    Statement,
+    /// A whole report with every slack that was analysed.
+    Slacks,
+}
+
+/// What a slack was measured on. With no clock, it is the whole design.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject {
+    pub clock: Option<String>,
+    pub from_clock: Option<String>,
+    pub check: Check,
+}
+
+/// Over all corners.
+#[derive(Clone, Copy, Debug)]
+pub struct Worst {
+    pub slack: Slack,
+    pub total: Option<Slack>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClockFacts {
+    pub target_mhz: Option<f64>,
+    pub fmax_mhz: Option<f64>,
+    /// Set where the target is the tool's default: what happened, and what to add.
+    pub made_up: Option<String>,
+}
+
+impl Evidence {
+    pub fn measure(&mut self, check: Check, clock: Option<&str>, slack: Slack, total: Option<Slack>) {
+        self.record(
+            Subject { clock: clock.map(str::to_owned), from_clock: None, check },
+            Worst { slack, total },
+        );
+    }
+
+    pub fn record(&mut self, subject: Subject, new: Worst) {
+        let worst = self.slacks.entry(subject).or_insert(new);
+        worst.slack = worst.slack.min(new.slack);
+        worst.total = worst.total.into_iter().chain(new.total).min();
+    }
+
+    pub fn clock(&mut self, name: &str) -> &mut ClockFacts {
+        self.clocks.entry(name.to_owned()).or_default()
+    }
+
+    pub fn limit_fmax(&mut self, clock: &str, mhz: f64) {
+        let fmax = &mut self.clock(clock).fmax_mhz;
+        *fmax = Some(fmax.map_or(mhz, |known| known.min(mhz)));
+    }
+
+    pub fn has_negative_slack(&self) -> bool {
+        self.slacks.values().any(|worst| worst.slack.is_negative())
+    }
+
+    /// Lets a reader skip the details of a path that would not be kept.
+    pub fn wants_path(&self, slack: Slack) -> bool {
+        self.paths.get(MOST_PATHS - 1).is_none_or(|last| slack < last.slack)
+    }
+
+    /// Keeps the worst few. Passing hold paths are always near zero, and would crowd out the rest.
+    pub fn add_path(&mut self, path: TimedPath) {
+        if !path.slack.is_negative() && path.check != Check::Setup {
+            return;
+        }
+        let same =
+            |known: &TimedPath| (&known.from, &known.to, &known.check) == (&path.from, &path.to, &path.check);
+        match self.paths.iter_mut().find(|known| same(known)) {
+            Some(known) if path.slack < known.slack => *known = path,
+            Some(known) if path.slack == known.slack && known.logic_ns.is_none() => *known = path,
+            Some(_) => {}
+            None => self.paths.push(path),
+        }
+        self.paths.sort_by_key(|path| path.slack);
+        self.paths.truncate(MOST_PATHS);
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.proof = self.proof.max(other.proof);
+        for (subject, worst) in other.slacks {
+            self.record(subject, worst);
+        }
+        for (name, facts) in other.clocks {
+            if let Some(mhz) = facts.fmax_mhz {
+                self.limit_fmax(&name, mhz);
+            }
+            let known = self.clock(&name);
+            known.target_mhz = [known.target_mhz, facts.target_mhz].into_iter().flatten().reduce(f64::min);
+            known.made_up = known.made_up.take().or(facts.made_up);
+        }
+        self.constrained_nets.extend(other.constrained_nets);
+        self.lists_every_clock |= other.lists_every_clock;
+        self.unrouted |= other.unrouted;
+        self.has_shell |= other.has_shell;
+        self.kernel_fmax_mhz = self.kernel_fmax_mhz.or(other.kernel_fmax_mhz);
+        for path in other.paths {
+            self.add_path(path);
+        }
+        self.stated_failure = self.stated_failure.take().or(other.stated_failure);
+        self.failures.extend(other.failures);
+        self.unconstrained.extend(other.unconstrained);
+        self.incomplete.extend(other.incomplete);
+        self.unclocked.extend(other.unclocked);
+        self.not_checked.extend(other.not_checked);
+    }
+}

@@ -1,0 +1,141 @@
+//! Verdicts, for people.
+
+use std::fmt::Write;
+
+use crate::base::units::count;
+use crate::reports::Build;
+use crate::timing::{Clock, Frequency, Judgement, Slack, TimedPath, Verdict};
+
+const MOST_CLOCKS: usize = 8;
+const MOST_PATHS: usize = 5;
+const MOST_FILES: usize = 12;
+const LONGEST_NAME: usize = 90;
+
+/// Why a build is not `met`: reasons, failing clocks, worst paths and the kind of failure.
+pub fn failure(judgement: &Judgement) -> String {
+    let mut text = String::new();
+    for reason in &judgement.reasons {
+        let _ = writeln!(text, "  {}", clean(reason));
+    }
+    if judgement.verdict == Verdict::Failed {
+        let failing = judgement.clocks.iter().filter(|clock| clock.slack_ns.is_some_and(Slack::is_negative));
+        text += &section("Failing clocks", failing.map(clock_line).collect(), MOST_CLOCKS);
+        let missed = judgement.paths.iter().filter(|path| path.slack.is_negative());
+        text += &section("Worst paths", missed.take(MOST_PATHS).map(path_lines).collect(), MOST_PATHS);
+    }
+    if let Some(advice) = judgement.advice() {
+        let _ = write!(text, "\n{advice}\n");
+    }
+    text
+}
+
+pub fn builds(builds: &[Build]) -> String {
+    let mut parts: Vec<String> = builds.iter().map(build).collect();
+    if builds.len() > 1 {
+        let verdicts = [Verdict::Failed, Verdict::Unconstrained, Verdict::Incomplete, Verdict::Met];
+        let tally = verdicts.into_iter().filter_map(|verdict| {
+            let number = builds.iter().filter(|build| build.assessment.timing.verdict == verdict).count();
+            (number > 0).then(|| format!("{number} {verdict}"))
+        });
+        parts.push(format!("{}: {}\n", count(builds.len(), "build"), tally.collect::<Vec<_>>().join(", ")));
+    }
+    parts.join("\n")
+}
+
+fn build(build: &Build) -> String {
+    let timing = &build.assessment.timing;
+    let style = if timing.verdict == Verdict::Met {
+        console::Style::new().green()
+    } else {
+        console::Style::new().red()
+    };
+    let name = clean(&build.path.to_string_lossy());
+    let mut text = format!("{name}: {}{}\n", style.bold().apply_to(timing.verdict), figures(timing));
+    text += &failure(timing);
+    let shown = |path: &std::path::Path| {
+        let inner = path.strip_prefix(&build.path).ok().filter(|inner| !inner.as_os_str().is_empty());
+        clean(&inner.unwrap_or(path).to_string_lossy())
+    };
+    if build.assessment.decided_by != [build.path.clone()] {
+        text += &section(
+            "Decided by",
+            build.assessment.decided_by.iter().map(|path| shown(path)).collect(),
+            MOST_FILES,
+        );
+    }
+    let left_out = build.left_out.iter().map(|(path, why)| format!("{} ({why})", shown(path)));
+    text += &section("Left out", left_out.collect(), MOST_FILES);
+    if timing.verdict == Verdict::Met {
+        text +=
+            &section("Not checked", timing.not_checked.iter().map(|what| clean(what)).collect(), usize::MAX);
+    }
+    text
+}
+
+/// ` (setup +0.604 ns, hold +0.020 ns, Fmax 98.2 MHz)`, with what is known of it.
+pub fn figures(timing: &Judgement) -> String {
+    let slacks = [("setup", timing.wns), ("hold", timing.whs), ("pulse width", timing.wpws)];
+    let mut parts: Vec<String> =
+        slacks.iter().filter_map(|(name, slack)| Some(format!("{name} {}", (*slack)?))).collect();
+    parts.extend(timing.fmax_mhz.map(|mhz| format!("Fmax {}", Frequency::from_mhz(mhz))));
+    // Figures against a made-up clock would only mislead.
+    if parts.is_empty() || timing.verdict == Verdict::Unconstrained {
+        String::new()
+    } else {
+        format!(" ({})", parts.join(", "))
+    }
+}
+
+fn section(title: &str, entries: Vec<String>, most: usize) -> String {
+    if entries.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("\n{title}:\n");
+    for entry in entries.iter().take(most) {
+        let _ = writeln!(text, "  {entry}");
+    }
+    if entries.len() > most {
+        let _ = writeln!(text, "  and {} more", entries.len() - most);
+    }
+    text
+}
+
+/// The name comes last and whole, so that it can be copied and its length spoils no column.
+fn clock_line(clock: &Clock) -> String {
+    let slack = clock.slack_ns.map(|slack| slack.to_string()).unwrap_or_default();
+    let check = clock.check.as_ref().map(ToString::to_string).unwrap_or_default();
+    let rates =
+        clock.fmax_mhz.zip(clock.target_mhz).map(|(fmax, target)| format!(" ({fmax:.2} of {target:.2} MHz)"));
+    format!("{slack:>10}  {:<8}  {}{}", clean(&check), clean(&clock.name), rates.unwrap_or_default())
+}
+
+fn path_lines(path: &TimedPath) -> String {
+    let mut facts = vec![clean(&path.check.to_string())];
+    facts.extend(path.logic_levels.map(|levels| count(levels as usize, "logic level")));
+    let delays = path.logic_ns.zip(path.routing_ns);
+    facts.extend(delays.map(|(logic, routing)| format!("{logic:.2} ns logic, {routing:.2} ns routing")));
+    let short = |name: &str| shorten(&clean(name));
+    let mut text = format!("{:>10}  {}", path.slack, facts.join(", "));
+    for (label, name) in [("from", &path.from), ("to", &path.to)] {
+        let _ = write!(text, "\n{label:>12}  {}", short(name));
+    }
+    if let Some(launching) = &path.from_clock {
+        let _ = write!(text, "\n{:>12}  {} to {}", "clocks", short(launching), short(&path.clock));
+    }
+    text
+}
+
+/// A report's text must not drive the terminal.
+pub fn clean(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Drops the middle of a long hierarchical name. Its end says the most.
+pub fn shorten(name: &str) -> String {
+    let letters: Vec<char> = name.chars().collect();
+    if letters.len() <= LONGEST_NAME {
+        return name.to_owned();
+    }
+    let (start, end) = (LONGEST_NAME / 4, letters.len() - (LONGEST_NAME - LONGEST_NAME / 4 - 3));
+    format!("{}...{}", String::from_iter(&letters[..start]), String::from_iter(&letters[end..]))
+}
