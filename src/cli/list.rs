@@ -20,6 +20,8 @@ enum What {
     Actions,
     /// The built-in boards and the workspace's own
     Boards,
+    /// The builds in Images/, with which are latest or released
+    Images,
     /// An action's source files in order, one a line, for a simulator or a linter
     Sources {
         action: String,
@@ -33,6 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what.unwrap_or(What::Actions) {
         What::Actions => actions(context),
         What::Boards => boards(context),
+        What::Images => super::list_images::run(context),
         What::Sources { action, board } => sources(action, board, context),
     }
 }

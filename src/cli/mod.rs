@@ -3,6 +3,9 @@
 mod check;
 mod completions;
 mod context;
+mod list_images;
+mod release;
+mod verify;
 mod list;
 mod man;
 mod render;
@@ -50,6 +53,8 @@ macro_rules! commands {
 }
 
 commands! {
+    Release => release,
+    Verify => verify,
     Render => render,
     Check => check,
     List => list,

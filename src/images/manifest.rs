@@ -42,6 +42,8 @@ pub struct Manifest {
     pub evidence: Vec<String>,
     pub files: Vec<FileRecord>,
     pub inputs: Vec<InputRecord>,
+    /// Relative to the workspace. They must exist for a rebuild, even if no input lies in them.
+    pub include_dirs: Vec<String>,
     pub stamps: BTreeMap<String, String>,
     pub tools: BTreeMap<String, ToolRecord>,
     /// Hashes of what the flow reads outside the workspace, such as a board package.
@@ -94,6 +96,8 @@ pub struct InputRecord {
     pub path: String,
     pub role: InputRole,
     pub sha256: Digest,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub executable: bool,
     /// The name under which the tools saw it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub staged: Option<String>,

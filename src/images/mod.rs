@@ -1,7 +1,29 @@
 //! Finished images: their formats, their place in Images/, releases and flashing.
 
+mod archive;
+mod deposit;
+pub mod formats;
+mod git;
+mod inputs;
+pub mod listing;
 pub mod manifest;
+pub mod origin;
+mod proof;
+mod redact;
+pub mod release;
+pub mod reproduce;
+mod retention;
+mod select;
+mod shelf;
+mod sources;
 pub mod store;
+mod ticket;
+mod verify;
 
+pub use deposit::{DoneStep, Winner, deposit};
 pub use manifest::Manifest;
+pub use retention::prune;
+pub use select::{Choice, Opened, named, open};
 pub use store::{Store, Stored};
+pub use ticket::{Ticket, latest_trial, withdraw_latest};
+pub use verify::verify;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::{self, Manifest};
 use crate::base::{Digest, Error, Result, files, suggest};
+use crate::workspace::{Target, Workspace};
 
 pub const LATEST: &str = "latest";
 pub const RELEASES: &str = "_releases";
@@ -51,6 +52,12 @@ impl Stored {
     /// "action/board/id", which is also its place in Images/ and in an archive.
     pub fn label(&self) -> String {
         format!("{}/{}/{}", self.manifest.action, self.manifest.board, self.manifest.id)
+    }
+
+    /// Its action and board as the workspace has them now.
+    pub fn target(&self, workspace: &Workspace) -> Result<Target> {
+        let Manifest { action, board, .. } = &self.manifest;
+        Ok(workspace.targets(std::slice::from_ref(action), std::slice::from_ref(board))?.swap_remove(0))
     }
 
     /// Each image with its role, a primary before its secondary.

@@ -1,0 +1,58 @@
+//! `bitsweep verify`
+
+use std::path::PathBuf;
+
+use super::Context;
+use crate::base::units::parse_size;
+use crate::base::{Exit, Result};
+use crate::images::{self, Choice};
+use crate::workspace::Workspace;
+
+/// Check an image, a primary and secondary pair, a build's folder or a release archive
+#[derive(clap::Args)]
+pub struct Args {
+    /// A primary comes before its secondary
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Check against this board. Default: the one in the manifest, if there is one
+    #[arg(long)]
+    board: Option<String>,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+// How far to trust an archive.
+#[derive(clap::Args)]
+pub struct Trust {
+    /// Require an archive's signature to be by one of these keys, listed as for `ssh-keygen -Y verify`
+    #[arg(long, value_name = "FILE")]
+    allowed_signers: Option<PathBuf>,
+    /// Refuse an archive that unpacks to more than this [default: 16G]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_size: Option<u64>,
+}
+
+impl Trust {
+    pub fn choice(&self) -> Choice<'_> {
+        Choice {
+            allowed_signers: self.allowed_signers.as_deref(),
+            size_limit: self.max_size,
+            ..Choice::default()
+        }
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let choice = Choice { board: args.board.as_deref(), ..args.trust.choice() };
+    let findings = images::verify(&Workspace::find_or_bare()?, &args.paths, &choice)?;
+    context.print(&findings, || {
+        let groups = [
+            ("ok", &findings.checked),
+            ("not checked", &findings.not_checked),
+            ("WARNING", &findings.warnings),
+        ];
+        let lines = groups.into_iter().flat_map(|(label, lines)| lines.iter().map(move |line| (label, line)));
+        lines.map(|(label, line)| format!("{label:<11}  {}\n", line.replace(char::is_control, " "))).collect()
+    });
+    Ok(Exit::Done)
+}

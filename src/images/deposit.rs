@@ -1,0 +1,261 @@
+//! Puts a winner into Images/ with its proof, all at once or not at all.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::git::Repository;
+use super::manifest::{self, FileRecord, GitRecord, Host, Manifest, TrialRecord, Waiver};
+use super::redact::Redactor;
+use super::shelf::Shelf;
+use super::store::Stored;
+use super::ticket::Ticket;
+use super::{formats, inputs, proof};
+use crate::base::{Digest, Error, IoContext, Result, files};
+use crate::flow::{ImageFile, Outputs, Plan, Step, Trial};
+use crate::reports::Assessment;
+use crate::timing::{Slack, Verdict};
+use crate::workspace::Workspace;
+
+/// A prefix, since oc-flash-script reads the card's name from the middle of a file's name.
+const WAIVER_MARK: &str = "WAIVED_";
+
+pub struct Winner {
+    pub trial: Trial,
+    pub assessment: Assessment,
+    /// One for each of the plan's steps.
+    pub steps: Vec<DoneStep>,
+    /// By how much it may miss. Of no effect on a trial that met timing.
+    pub waiver: Option<Slack>,
+    pub run: String,
+}
+
+pub struct DoneStep {
+    pub step: Step,
+    pub dir: PathBuf,
+    pub outputs: Outputs,
+    pub reports: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Deposited {
+    /// Relative to the workspace, like `manifest`.
+    pub images: Vec<PathBuf>,
+    pub manifest: PathBuf,
+    pub is_latest: bool,
+    pub notes: Vec<String>,
+}
+
+pub fn deposit(workspace: &Workspace, plan: &Plan, ticket: &Ticket, winner: Winner) -> Result<Deposited> {
+    let target = &plan.design.target;
+    let outputs: Vec<_> = winner.steps.iter().map(|done| done.outputs.clone()).collect();
+    let images = plan.images(&winner.trial, &winner.assessment.timing, &outputs)?;
+    let waiver = winner.waiver.filter(|_| winner.assessment.timing.verdict != Verdict::Met);
+    let waiver = waiver.map(|slack| Waiver { allowed_slack: Slack::from_ps(-slack.ps().abs()) });
+
+    let shelf = Shelf::lock(workspace, &target.action.name, &target.board.id)?;
+    let payloads = payloads(&images, &winner, shelf.latest())?;
+    let draft = Draft { workspace, plan, ticket, winner, images, payloads, waiver };
+    let mut notes = Vec::new();
+    let stored = match intact(&shelf.dir.join(draft.id())) {
+        Some(stored) => stored,
+        None => draft.store(&shelf, &mut notes)?,
+    };
+    if waiver.is_some() {
+        notes.push("this image misses timing, so it is marked as waived and does not become `latest`".into());
+    } else if ticket.may_set_latest(&shelf) {
+        shelf.set_latest(&stored.manifest.id)?;
+    } else if !stored.is_latest() {
+        notes.push("a newer build has started since, so this image does not become `latest`".into());
+    }
+    let shown = |path: &Path| path.strip_prefix(&workspace.root).unwrap_or(path).to_owned();
+    Ok(Deposited {
+        images: stored.images().iter().map(|(path, _)| shown(path)).collect(),
+        manifest: shown(&stored.manifest_path()),
+        is_latest: stored.is_latest(),
+        notes,
+    })
+}
+
+fn intact(dir: &Path) -> Option<Stored> {
+    Stored::open(dir).ok().filter(|stored| stored.check_hashes().is_ok())
+}
+
+/// One for each file, and `None` where it is not an image. An unchanged rebuild finds them in `latest`.
+fn payloads(images: &[ImageFile], winner: &Winner, latest: Option<Stored>) -> Result<Vec<Option<Digest>>> {
+    let latest = latest.filter(|stored| stored.manifest.is_sealed(&stored.manifest_path()).unwrap_or(false));
+    let known = latest.map(|stored| stored.manifest.files).unwrap_or_default();
+    let payload = |image: &ImageFile| {
+        let done = &winner.steps[image.step];
+        let same = known.iter().find(|file| done.outputs.get(&image.path) == Some(&file.sha256));
+        let known = same.and_then(|file| file.payload_sha256);
+        known.map_or_else(|| formats::payload_digest(&done.dir.join(&image.path)), Ok)
+    };
+    images
+        .iter()
+        .map(|image| manifest::is_image_role(&image.role).then(|| payload(image)).transpose())
+        .collect()
+}
+
+struct Draft<'a> {
+    workspace: &'a Workspace,
+    plan: &'a Plan,
+    ticket: &'a Ticket,
+    winner: Winner,
+    images: Vec<ImageFile>,
+    payloads: Vec<Option<Digest>>,
+    waiver: Option<Waiver>,
+}
+
+impl Draft<'_> {
+    /// No name goes in, since some flows put the date in one.
+    fn id(&self) -> String {
+        let Trial { seed, strategy } = &self.winner.trial;
+        let id = Digest::of_value(&(self.ticket.fingerprint(), seed, strategy, &self.payloads)).short();
+        if self.waiver.is_some() { format!("{id}-waived") } else { id }
+    }
+
+    fn store(&self, shelf: &Shelf, notes: &mut Vec<String>) -> Result<Stored> {
+        let mut folder = Folder { dir: shelf.scratch("new")?, files: Vec::new() };
+        let evidence = self.fill(&mut folder)?;
+        let mut manifest = self.manifest(folder.files, evidence);
+        let path = folder.dir.join(manifest::FILE_NAME);
+        fs::write(&path, manifest.seal()).or_site("write", &path)?;
+
+        // Read back, so that what is proven is what a later `verify` will see.
+        let stored = Stored::open(&folder.dir)?;
+        let place = shelf.dir.join(self.id());
+        proof::examine(&stored, &self.plan.design.target.board).map_err(|mut error| {
+            let message = error.message.replace(&format!("{}/", folder.dir.display()), "");
+            error.message = format!("nothing was deposited: {message}");
+            error
+        })?;
+        if place.symlink_metadata().is_ok() {
+            shelf.remove(&place)?;
+            notes.push(format!("Images/{} was damaged, and has been deposited again", stored.label()));
+        }
+        shelf.add(&folder.dir, &self.id())?;
+        Ok(Stored { dir: place, ..stored })
+    }
+
+    /// Returns the files that the verdict rests on.
+    fn fill(&self, folder: &mut Folder) -> Result<Vec<String>> {
+        for (image, payload) in self.images.iter().zip(&self.payloads) {
+            let mark = if self.waiver.is_some() && payload.is_some() { WAIVER_MARK } else { "" };
+            let name = format!("{mark}{}", image.name);
+            folder.copy(&self.winner.steps[image.step], &image.path, name, &image.role)?.payload_sha256 =
+                *payload;
+        }
+        let redactor = Redactor::new(&self.workspace.settings);
+        let mut evidence = Vec::new();
+        for (index, (done, info)) in self.winner.steps.iter().zip(self.plan.steps()).enumerate() {
+            for report in &done.reports {
+                // An .aocx is both an image and a report, and is too large to keep twice.
+                let is_it = |image: &ImageFile| image.step == index && image.path == *report;
+                let as_image = self.images.iter().position(is_it).filter(|at| self.payloads[*at].is_some());
+                let path = match as_image {
+                    Some(position) => folder.files[position].path.clone(),
+                    None => folder.copy_report(done, report, &redactor)?,
+                };
+                evidence.extend(info.signoff.then_some(path));
+            }
+            for (name, text) in &done.step.scripts {
+                folder.write(
+                    format!("scripts/{}/{name}", done.step.name),
+                    manifest::SCRIPT,
+                    text.as_bytes(),
+                )?;
+            }
+        }
+        for (path, bytes) in &self.ticket.board_files {
+            folder.write(format!("{}/{path}", proof::PROFILE), manifest::BOARD, bytes)?;
+        }
+        Ok(evidence)
+    }
+
+    fn manifest(&self, files: Vec<FileRecord>, evidence: Vec<String>) -> Manifest {
+        let design = &self.plan.design;
+        let Winner { trial, assessment, run, .. } = &self.winner;
+        Manifest {
+            format: manifest::FORMAT,
+            id: self.id(),
+            action: design.target.action.name.clone(),
+            board: design.target.board.id.clone(),
+            part: design.target.board.part.clone(),
+            flow: design.flow.name.clone(),
+            trial: TrialRecord { seed: trial.seed, strategy: trial.strategy.clone() },
+            waiver: self.waiver,
+            timing: assessment.timing.clone(),
+            resources: assessment.resources.clone(),
+            expectations: self.plan.expectations(),
+            evidence,
+            files,
+            inputs: self.ticket.inputs.clone(),
+            include_dirs: self.ticket.include_dirs.clone(),
+            stamps: design.stamps.clone(),
+            tools: inputs::tools(&self.plan.tools),
+            externals: self.plan.tools.externals.clone(),
+            fingerprint: self.ticket.fingerprint(),
+            git: self.git(),
+            host: Host::this(),
+            bitsweep: env!("CARGO_PKG_VERSION").into(),
+            run: run.clone(),
+            created: jiff::Timestamp::now(),
+            seal: String::new(),
+        }
+    }
+
+    /// A git that fails is no reason to lose an image.
+    fn git(&self) -> Option<GitRecord> {
+        let root = &self.workspace.root;
+        let repository = Repository::around(root)?;
+        let commit = repository.head().ok()?;
+        let uncommitted = repository.uncommitted(&inputs::tracked(root, &self.ticket.inputs));
+        Some(GitRecord { commit, dirty: !uncommitted.is_ok_and(|paths| paths.is_empty()) })
+    }
+}
+
+/// The folder being filled, and the record of each file in it.
+struct Folder {
+    dir: PathBuf,
+    files: Vec<FileRecord>,
+}
+
+impl Folder {
+    fn add(&mut self, path: String, role: &str, content: impl std::io::Read) -> Result<&mut FileRecord> {
+        let is_taken = path == manifest::FILE_NAME || self.files.iter().any(|file| file.path == path);
+        if is_taken || !manifest::is_plain_path(&path) {
+            return Err(Error::failed(format!("cannot keep {path:?}: that name is taken or not usable")));
+        }
+        let to = self.dir.join(&path);
+        files::create_parent(&to)?;
+        let copied = File::create_new(&to).and_then(|file| Digest::copying(content, file));
+        let (sha256, size) = copied.or_site("write", &to)?;
+        self.files.push(FileRecord { path, role: role.into(), size, sha256, payload_sha256: None });
+        Ok(self.files.last_mut().expect("just added"))
+    }
+
+    fn write(&mut self, path: String, role: &str, bytes: &[u8]) -> Result<()> {
+        self.add(path, role, bytes).map(drop)
+    }
+
+    fn copy(&mut self, done: &DoneStep, output: &str, path: String, role: &str) -> Result<&mut FileRecord> {
+        let from = done.dir.join(output);
+        let record = self.add(path, role, File::open(&from).or_site("read", &from)?)?;
+        if done.outputs.get(output) != Some(&record.sha256) {
+            let message = format!("{} changed after its step ended, so it was not deposited", from.display());
+            return Err(Error::site(message).help("check the disk, and build again"));
+        }
+        Ok(record)
+    }
+
+    fn copy_report(&mut self, done: &DoneStep, report: &str, redactor: &Redactor) -> Result<String> {
+        let path = format!("reports/{}/{report}", done.step.name);
+        let copy = self.dir.join(&path);
+        let record = self.copy(done, report, path.clone(), manifest::REPORT)?;
+        if redactor.apply(&copy).or_site("write", &copy)? {
+            let hashed = File::open(&copy).and_then(|file| Digest::copying(file, std::io::sink()));
+            (record.sha256, record.size) = hashed.or_site("read", &copy)?;
+        }
+        Ok(path)
+    }
+}

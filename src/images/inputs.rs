@@ -1,0 +1,111 @@
+//! A design's inputs as a manifest records them, and how two such lists differ.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::manifest::{InputRecord, InputRole, ToolRecord};
+use crate::base::{Digest, files};
+use crate::flow::{Design, Input, Toolchain};
+
+const MOST_NAMED: usize = 5;
+
+pub fn records(root: &Path, design: &Design) -> Vec<InputRecord> {
+    let record = |input: &Input, role, staged| InputRecord {
+        path: relative(root, &input.path),
+        role: if input.generated { InputRole::Generated } else { role },
+        sha256: input.digest,
+        executable: input.path.metadata().is_ok_and(|facts| facts.permissions().mode() & 0o100 != 0),
+        staged,
+    };
+    // A built-in board's pins have no file; the plan's key covers them.
+    let has_file = |input: &&Input| !input.path.as_os_str().is_empty();
+    let staged = design.inputs.iter().filter(has_file);
+    let recipes = design.recipe_files.iter().filter(has_file);
+    let mut records: Vec<_> = staged
+        .map(|input| record(input, InputRole::Source, Some(input.name.clone())))
+        .chain(recipes.map(|input| record(input, InputRole::Recipe, None)))
+        .collect();
+    records.sort_by(|a, b| a.path.cmp(&b.path));
+    records.dedup_by(|later, earlier| later.path == earlier.path);
+    records
+}
+
+/// The inputs that belong in version control, with their recorded hashes.
+pub fn tracked(root: &Path, inputs: &[InputRecord]) -> Vec<(PathBuf, Digest)> {
+    let written = inputs.iter().filter(|input| input.role != InputRole::Generated);
+    written.map(|input| (input.in_workspace(root), input.sha256)).collect()
+}
+
+pub fn tools(toolchain: &Toolchain) -> BTreeMap<String, ToolRecord> {
+    let tools = toolchain.tools.iter();
+    tools
+        .map(|(name, tool)| {
+            (name.clone(), ToolRecord { version: tool.version.clone(), build: tool.build.clone() })
+        })
+        .collect()
+}
+
+/// Both paths are absolute. The result starts with `..` when `path` lies outside `root`.
+pub fn relative(root: &Path, path: &Path) -> String {
+    let path = files::normalise(path);
+    let shared = root.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = root.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect::<PathBuf>().to_string_lossy().into_owned()
+}
+
+impl InputRecord {
+    pub fn in_workspace(&self, root: &Path) -> PathBuf {
+        files::normalise(&root.join(&self.path))
+    }
+
+    /// Where an archive keeps it, relative to the manifest. Each leading `..` becomes `_up`.
+    pub fn archived_path(&self) -> String {
+        let parts: Vec<_> =
+            self.path.split('/').map(|part| if part == ".." { "_up" } else { part }).collect();
+        format!("sources/{}", parts.join("/"))
+    }
+}
+
+/// One phrase for each file that changed, appeared or went.
+pub fn changes(then: &[InputRecord], now: &[InputRecord]) -> Vec<String> {
+    let by_path = |records: &[InputRecord]| -> BTreeMap<String, Digest> {
+        records.iter().map(|record| (record.path.clone(), record.sha256)).collect()
+    };
+    let (then, now) = (by_path(then), by_path(now));
+    let changed = then.iter().filter_map(|(path, digest)| match now.get(path) {
+        None => Some(format!("{path} is no longer an input")),
+        Some(current) => (current != digest).then(|| format!("{path} changed")),
+    });
+    let added = now.keys().filter(|path| !then.contains_key(*path)).map(|path| format!("{path} is new"));
+    changed.chain(added).collect()
+}
+
+/// "a, b, c and 7 more"
+pub fn some_of(phrases: &[String]) -> String {
+    match phrases.split_at_checked(MOST_NAMED) {
+        Some((named, rest)) if !rest.is_empty() => format!("{} and {} more", named.join(", "), rest.len()),
+        _ => phrases.join(", "),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_outside_the_workspace_climbs_out_of_it_but_not_out_of_an_archive() {
+        let root = Path::new("/home/fpga");
+        let path = relative(root, Path::new("/home/ip/uart.v"));
+        let record = InputRecord {
+            path,
+            role: InputRole::Source,
+            sha256: Digest::of(""),
+            executable: false,
+            staged: None,
+        };
+        assert_eq!(record.path, "../ip/uart.v");
+        assert_eq!(record.in_workspace(root), Path::new("/home/ip/uart.v"));
+        assert_eq!(record.archived_path(), "sources/_up/ip/uart.v");
+    }
+}

@@ -1,0 +1,84 @@
+//! Which builds went into a release, and pruning the others.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::manifest::read_versioned;
+use super::shelf::Shelf;
+use super::store::{RELEASES, Store};
+use crate::base::{Digest, Result, files};
+use crate::workspace::Workspace;
+
+const FORMAT: u64 = 1;
+
+/// Images/_releases/<name>.json
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReleaseRecord {
+    format: u64,
+    name: String,
+    archive: String,
+    sha256: Digest,
+    /// "action/board/id"
+    images: Vec<String>,
+}
+
+impl ReleaseRecord {
+    pub fn new(name: String, archive: String, sha256: Digest, images: Vec<String>) -> Self {
+        Self { format: FORMAT, name, archive, sha256, images }
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        read_versioned(path, "release record", FORMAT)
+    }
+
+    /// Another archive's record is never replaced, since it is what protects that archive's images.
+    pub fn write(&self, workspace: &Workspace) -> Result<PathBuf> {
+        let _lock = files::Lock::wait(&workspace.state_dir().join("deposits/releases.lock"))?;
+        let dir = workspace.images_dir().join(RELEASES);
+        let mut path = dir.join(format!("{}.json", self.name));
+        if path.exists() && !Self::read(&path).is_ok_and(|old| old.sha256 == self.sha256) {
+            path = dir.join(format!("{}-{}.json", self.name, self.sha256.short()));
+        }
+        files::write_json(&path, self)?;
+        Ok(path)
+    }
+}
+
+/// The names of the releases that hold each "action/board/id".
+pub fn released(store: &Store) -> Result<BTreeMap<String, Vec<String>>> {
+    let mut names: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for path in files::entries(&store.dir.join(RELEASES)) {
+        if path.extension().is_some_and(|extension| extension == "json") {
+            let record = ReleaseRecord::read(&path)?;
+            for image in record.images {
+                names.entry(image).or_default().push(record.name.clone());
+            }
+        }
+    }
+    names.values_mut().for_each(Vec::dedup);
+    Ok(names)
+}
+
+/// Keeps the newest builds of each action and board, `latest`, whatever was released, and any
+/// folder that it cannot read. Returns the others, relative to the workspace.
+pub fn prune(workspace: &Workspace, keep_newest: usize, dry_run: bool) -> Result<Vec<PathBuf>> {
+    let store = Store::new(workspace.images_dir());
+    let mut removed = Vec::new();
+    for (action, board) in store.targets() {
+        let shelf = Shelf::lock(workspace, &action, &board)?;
+        let released = released(&store)
+            .map_err(|error| error.help("without that record nothing is known to be safe to remove"))?;
+        for stored in store.builds(&action, &board).into_iter().skip(keep_newest) {
+            if stored.is_latest() || released.contains_key(&stored.label()) {
+                continue;
+            }
+            if !dry_run {
+                shelf.remove(&stored.dir)?;
+            }
+            removed.push(stored.dir.strip_prefix(&workspace.root).unwrap_or(&stored.dir).to_owned());
+        }
+    }
+    Ok(removed)
+}

@@ -1,0 +1,87 @@
+//! Who may set `latest`: of the builds of one action and board, the one that started last.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::inputs;
+use super::manifest::{InputRecord, is_plain_path};
+use super::shelf::Shelf;
+use super::store::Store;
+use crate::base::{Digest, IoContext, Result, files};
+use crate::flow::{Plan, Trial};
+use crate::workspace::Workspace;
+
+/// What a build knew of its inputs when it started. They may be edited before it ends.
+#[derive(Clone, Debug)]
+pub struct Ticket {
+    claim: Claim,
+    pub(super) inputs: Vec<InputRecord>,
+    pub(super) include_dirs: Vec<String>,
+    /// The workspace's own profile of the board, by its path in the workspace.
+    pub(super) board_files: Vec<(String, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Claim {
+    fingerprint: Digest,
+    process: u32,
+    taken: jiff::Timestamp,
+}
+
+impl Ticket {
+    /// Makes this build the newest, and withdraws `latest` if that was made from other inputs.
+    pub fn take(workspace: &Workspace, plan: &Plan) -> Result<Self> {
+        let target = &plan.design.target;
+        let inputs = inputs::records(&workspace.root, &plan.design);
+        let include_dirs = target.action.include_dirs.iter().flat_map(|pattern| pattern.dirs()).flatten();
+        let include_dirs = include_dirs.map(|dir| inputs::relative(&workspace.root, &dir)).collect();
+        let mut board_files = Vec::new();
+        for file in plan.design.recipe_files.iter().filter(|file| target.board.files.contains(&file.path)) {
+            let copy = plan.design.snapshot(file)?;
+            let bytes = std::fs::read(&copy).or_site("read", &copy)?;
+            board_files.push((inputs::relative(&workspace.root, &file.path), bytes));
+        }
+        board_files.retain(|(path, _)| is_plain_path(path));
+        let identity: Vec<_> = inputs.iter().map(|input| (&input.path, input.sha256)).collect();
+        let fingerprint = Digest::of_value(&(plan.key, identity, &plan.design.stamps, plan.expectations()));
+        let claim = Claim { fingerprint, process: std::process::id(), taken: jiff::Timestamp::now() };
+
+        let shelf = Shelf::lock(workspace, &target.action.name, &target.board.id)?;
+        files::write_json(&claim_path(&shelf), &claim)?;
+        if shelf.latest().is_none_or(|latest| latest.manifest.fingerprint != fingerprint) {
+            shelf.withdraw_latest()?;
+        }
+        Ok(Self { claim, inputs, include_dirs, board_files })
+    }
+
+    pub(super) fn fingerprint(&self) -> Digest {
+        self.claim.fingerprint
+    }
+
+    /// An older build of the very same inputs may fill an empty `latest`, as its image is not stale.
+    pub(super) fn may_set_latest(&self, shelf: &Shelf) -> bool {
+        files::read_json::<Claim>(&claim_path(shelf)).is_some_and(|newest| {
+            newest == self.claim || newest.fingerprint == self.claim.fingerprint && shelf.latest().is_none()
+        })
+    }
+}
+
+fn claim_path(shelf: &Shelf) -> PathBuf {
+    shelf.state.join("newest.json")
+}
+
+/// For a build that could not even be planned: its inputs are not those of any finished or running one.
+pub fn withdraw_latest(workspace: &Workspace, action: &str, board: &str) -> Result<()> {
+    let shelf = Shelf::lock(workspace, action, board)?;
+    let _ = std::fs::remove_file(claim_path(&shelf));
+    shelf.withdraw_latest()
+}
+
+/// The trial of `latest`. Once a ticket is taken, that can only have been made from this plan.
+pub fn latest_trial(workspace: &Workspace, plan: &Plan) -> Option<Trial> {
+    let target = &plan.design.target;
+    let latest = Store::new(workspace.images_dir()).latest(&target.action.name, &target.board.id).ok()?;
+    let trial = Trial { seed: latest.manifest.trial.seed, strategy: latest.manifest.trial.strategy };
+    plan.check_trial(&trial).is_ok().then_some(trial)
+}
