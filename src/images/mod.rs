@@ -6,6 +6,7 @@ pub mod formats;
 mod git;
 mod inputs;
 pub mod listing;
+pub mod formats;
 pub mod manifest;
 pub mod origin;
 mod proof;

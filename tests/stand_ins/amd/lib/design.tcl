@@ -1,0 +1,214 @@
+# Synthesis, constraints and implementation. A checkpoint is the dictionary `design`.
+
+set design {}
+set suppressed {}
+set directives {
+    synth_design {default RuntimeOptimized AreaOptimized_high AlternateRoutability PerformanceOptimized}
+    opt_design {Default Explore ExploreArea ExploreWithRemap ExploreSequentialArea AddRemap}
+    place_design {
+        Default Explore EarlyBlockPlacement WLDrivenBlockPlacement ExtraNetDelay_high ExtraNetDelay_low
+        AltSpreadLogic_high AltSpreadLogic_medium AltSpreadLogic_low ExtraPostPlacementOpt ExtraTimingOpt
+        SSI_SpreadLogic_high SSI_SpreadLogic_low SSI_SpreadSLLs SSI_BalanceSLLs SSI_BalanceSLRs SSI_HighUtilSLRs
+    }
+    phys_opt_design {
+        Default Explore ExploreWithHoldFix ExploreWithAggressiveHoldFix AggressiveExplore AlternateReplication
+        AggressiveFanoutOpt AddRetime AlternateFlowWithRetiming
+    }
+    route_design {Default Explore NoTimingRelaxation MoreGlobalIterations HigherDelayCost AdvancedSkewModeling}
+}
+
+proc need_stage {name stages} {
+    if {![dict exists $::design stage] || [dict get $::design stage] ni $stages} {
+        fail "Vivado_Tcl 4-1" "$name needs a design that is one of: $stages"
+    }
+}
+
+proc advance {name stages stage} {
+    upvar given given
+    need_stage $name $stages
+    set directive [option -directive [lindex [dict get $::directives $name] 0]]
+    set dies [lindex [dict get $::parts [dict get $::design part]] 1]
+    if {$directive ni [dict get $::directives $name] || ([string match SSI_* $directive] && $dies == 1)} {
+        fail "Constraints 18-641" "Directive '$directive' is not a recognized directive of $name for this part"
+    }
+    puts "Command: $name $given"
+    dict lappend ::design history [string trim "$name $given"]
+    dict set ::design stage $stage
+}
+
+proc missed {} {
+    if {![string match [setting STAND_IN_CLOSES *] [join [dict get $::design history] "; "]]} {
+        return [setting STAND_IN_MISS setup]
+    }
+}
+
+proc setup_slack {} {
+    set slack [expr {[missed] eq "setup" ? -0.120 : 0.042}]
+    return [format %.3f [expr {$slack - [dict get $::design uncertainty]}]]
+}
+
+proc icarus {arguments} {
+    set failed [catch {exec iverilog -o .Xil/design.vvp {*}$arguments 2>@1} output]
+    return [list $failed $output]
+}
+
+# Gives the top's ports, and text that changes when the design does.
+proc elaborate {top includes defines generics} {
+    set arguments [list -g2005 -s $top]
+    set opaque [dict get $::project generated]
+    set vhdl ""
+    foreach file [dict get $::project files] {
+        switch -glob [property $file FILE_TYPE] {
+            Verilog {lappend verilog $file}
+            SystemVerilog {
+                lappend verilog $file
+                lset arguments 0 -g2012
+            }
+            VHDL* {
+                set text [read_file $file]
+                append vhdl $text
+                if {[regexp {process *\( *all *\)} $text] && [property $file FILE_TYPE] eq "VHDL"} {
+                    fail "Synth 8-2757" "this construct is only supported in VHDL 1076-2008 \[$file:1\]"
+                }
+                lappend libraries [property $file LIBRARY]
+            }
+        }
+    }
+    foreach {- library} [regexp -all -inline -nocase {library +(\w+) *;} $vhdl] {
+        if {$library ni [concat ieee $libraries]} {
+            fail "Synth 8-4169" "library $library is not known"
+        }
+    }
+    foreach {- entity} [regexp -all -inline -nocase {entity +(\w+) +is} $vhdl] {
+        lappend opaque $entity
+    }
+    if {$top in $opaque} {
+        return [list [lmap {- port} [regexp -all -inline {(\w+) *: *(?:in|out) } $vhdl] {set port}] $vhdl$generics]
+    }
+    foreach {flag values} [list -I $includes -D $defines -P$top. $generics] {
+        foreach value $values {
+            lappend arguments $flag$value
+        }
+    }
+    lappend arguments -grelative-include {*}$verilog
+    lassign [icarus $arguments] failed output
+    set missing [lmap {- name} [regexp -all -inline {Unknown module type: (\w+)} $output] {set name}]
+    if {$missing ne "" && [lmap name $missing {if {$name in $opaque} continue; set name}] eq ""} {
+        lassign [icarus [linsert $arguments 0 -i]] failed output
+    }
+    if {$failed} {
+        regexp {([^\s:]+):(\d+): ([^\n]*)} $output - file line output
+        fail "Synth 8-439" [expr {[info exists file] ? "$output \[$file:$line\]" : $output}]
+    }
+    foreach {- name} [regexp -all -inline {parameter `?(\w+)`? not found} $output] {
+        puts "WARNING: \[Synth 8-3301\] Unused top level parameter/generic $name"
+    }
+    # Initial blocks show the values that arrived, and load the memories.
+    catch {exec vvp -n .Xil/design.vvp 2>@1} shown
+    foreach line [split $shown \n] {
+        if {[regexp {Unable to open (\S+)} $line - name]} {
+            puts "CRITICAL WARNING: \[Synth 8-4445\] could not open \$readmem data file '$name'"
+        } else {
+            record "shown $line"
+        }
+    }
+    set netlist [read_file .Xil/design.vvp]
+    regexp "\\.scope module, \"$top\" \[^\n\]*\n((?: \[^\n\]*\n)*)" $netlist - scope
+    set ports [lmap {- port} [regexp -all -inline {\.port_info [^"]*"(\w+)"} $scope] {set port}]
+    return [list $ports [list [lmap file $verilog {read_file $file}] $vhdl $defines $generics]]
+}
+
+proc apply_constraints {path unmanaged} {
+    if {!$unmanaged && [regexp -line {^\s*(if|foreach|proc|source)\M} [read_file $path] - word]} {
+        fail "Designutils 20-1307" "Command '$word' is not supported in the xdc constraint file. \[$path:1\]"
+    }
+    uplevel #0 [list source $path]
+}
+
+command synth_design {-top= -part= -include_dirs= -verilog_define+ -generic+ -directive= -retiming} 0 {
+    need_project
+    set includes [option -include_dirs [property sources_1 INCLUDE_DIRS]]
+    set defines [option -verilog_define [property sources_1 VERILOG_DEFINE]]
+    lassign [elaborate [option -top] $includes $defines [option -generic]] ports content
+    set ::design [dict create stage new part [dict get $::project part] top [option -top] ports $ports]
+    set ::design [dict merge $::design {clocks {} uncertainty 0 own_uncertainty 0 history {}}]
+    dict set ::design content [zlib crc32 [encoding convertto utf-8 $content]]
+    set given [dict filter $given key -directive -retiming]
+    advance synth_design new Synthesized
+    foreach entry [dict get $::project constraints] {
+        apply_constraints {*}$entry
+    }
+    dict set ::design own_uncertainty [dict get $::design uncertainty]
+}
+command opt_design {-directive=} 0 {
+    advance opt_design {Synthesized Optimized} Optimized
+}
+command place_design {-directive=} 0 {
+    dict lappend ::design history "uncertainty [dict get $::design uncertainty]"
+    advance place_design Optimized Placed
+    if {"Place 30-746" ni $::suppressed} {
+        puts "INFO: \[Place 30-746\] Post Placement Timing Summary WNS=[setup_slack]. For the most accurate"
+    }
+}
+command phys_opt_design {-directive=} 0 {
+    advance phys_opt_design {Placed Routed} [dict get $::design stage]
+}
+command route_design {-directive= -tns_cleanup} 0 {
+    advance route_design Placed Routed
+    puts "INFO: \[Route 35-57\] Estimated Timing Summary | WNS=[setup_slack] | TNS=0.000 | WHS=0.010 | THS=0.000 |"
+}
+command write_checkpoint {-force} 1 {
+    need_stage write_checkpoint {Synthesized Optimized Placed Routed}
+    write_file [lindex $rest 0] [list $::design [dict filter $::properties key design]]
+}
+command open_checkpoint {} 1 {
+    lassign [read_file [existing [lindex $rest 0]]] ::design ::properties
+}
+command current_design {} 0 {
+    need_stage current_design {Synthesized Optimized Placed Routed}
+    return design
+}
+command current_instance {-quiet} -1 {}
+command get_ports {-quiet} 1 {
+    set found [lmap name [lindex $rest 0] {
+        if {[lindex [split $name \[] 0] ni [dict get $::design ports]} continue
+        set name
+    }]
+    if {$found eq "" && ![option -quiet 0]} {
+        fail "Vivado 12-584" "No ports matched '$rest'."
+    }
+    return $found
+}
+command get_nets {-quiet} 1 {}
+command get_clocks {} -1 {
+    return [lmap clock [dict values [dict get $::design clocks]] {lindex $clock 0}]
+}
+command create_clock {-name= -period=} 1 {
+    dict set ::design clocks [lindex $rest 0] [list [option -name [lindex $rest 0]] [option -period]]
+}
+command set_clock_uncertainty {-setup} 2 {
+    dict set ::design uncertainty [lindex $rest 0]
+}
+command write_xdc {-force -type=} 1 {
+    set text ""
+    dict for {port clock} [dict get $::design clocks] {
+        append text "create_clock -period [lindex $clock 1] \[get_ports $port\]\n"
+    }
+    if {[dict get $::design uncertainty] != 0} {
+        append text "set_clock_uncertainty -setup [dict get $::design uncertainty] \[get_clocks\]\n"
+    }
+    write_file [lindex $rest 0] $text
+}
+command get_timing_paths {-setup} 0 {
+    dict set ::properties path SLACK [setup_slack]
+    return path
+}
+command create_debug_core {} 2 {
+    need_stage create_debug_core Synthesized
+    dict lappend ::design debug_cores [lindex $rest 0]
+}
+command get_debug_cores {-quiet} 0 {
+    if {[dict exists $::design debug_cores]} {
+        return [dict get $::design debug_cores]
+    }
+}

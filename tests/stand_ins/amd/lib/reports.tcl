@@ -1,0 +1,131 @@
+# Reports, laid out as Vivado 2020.2 lays them out.
+
+proc write_report {command title body} {
+    upvar given given
+    need_stage $command {Synthesized Optimized Placed Routed}
+    set rule [string repeat - 80]
+    write_file [option -file] "Copyright 1986-2020 Xilinx, Inc. All Rights Reserved.
+$rule
+| Tool Version : Vivado v.2020.2 (lin64) Build 3064766 (stand-in)
+| Command      : $command $given
+| Design       : [dict get $::design top]
+| Device       : [dict get $::design part]
+| Design State : [dict get $::design stage]
+$rule
+
+$title
+
+$body
+"
+}
+
+proc section {title body} {
+    set rule [string repeat - 96]
+    return "$rule\n| $title\n| [string repeat - [string length $title]]\n$rule\n\n$body\n\n\n"
+}
+
+# Names are aligned left in the first `names` columns, and numbers right.
+proc table {headings rows names} {
+    set lines {}
+    foreach row [list $headings [lmap heading $headings {regsub -all . $heading -}] {*}$rows] {
+        set line ""
+        set column 0
+        foreach cell $row {
+            append line [format [expr {[incr column] <= $names ? "%-24s  " : "%22s  "}] $cell]
+        }
+        lappend lines $line
+    }
+    return [join $lines \n]
+}
+
+proc path_details {clock kind slack} {
+    set state [expr {$slack < 0 ? "VIOLATED" : "MET"}]
+    return "Slack ($state) :        ${slack}ns  (required time - arrival time)
+  Source:                 core/count_reg\[0\]/C
+  Destination:            core/count_reg\[31\]/D
+  Path Group:             $clock
+  Path Type:              $kind
+                         net (fo=1, routed)           0.512     1.204    core/count\[0\]\n\n"
+}
+
+command report_timing_summary {-file= -delay_type= -max_paths=} 0 {
+    if {[dict get $::design uncertainty] != [dict get $::design own_uncertainty]} {
+        fail "Timing 38-0" "sign-off is not against the design's own clock uncertainty"
+    }
+    set hold [expr {[missed] eq "hold" ? "-0.031" : "0.010"}]
+    set pulse [expr {[missed] eq "pulse" ? "-0.250" : "0.500"}]
+    set cells {}
+    set headings {}
+    foreach {worst total slack} [list WNS TNS [setup_slack] WHS THS $hold WPWS TPWS $pulse] {
+        lappend headings $worst\(ns) $total\(ns) "$total Failing Endpoints" "$total Total Endpoints"
+        lappend cells $slack [expr {$slack < 0 ? $slack : "0.000"}] [expr {$slack < 0}] 100
+    }
+    set failed [expr {min([setup_slack], $hold, $pulse) < 0}]
+    set sentence [lindex {"All user specified timing constraints are met." "Timing constraints are not met."} $failed]
+    lassign {} waveforms rows details
+    foreach clock [dict values [dict get $::design clocks]] {
+        lassign $clock name period
+        set waveform [format "{0.000 %.3f}" [expr {$period / 2.0}]]
+        lappend waveforms [list $name $waveform [format %.3f $period] [format %.3f [expr {1000.0 / $period}]]]
+        lappend rows [list $name {*}$cells]
+        append details "From Clock:  $name\n  To Clock:  $name\n\nMax Delay Paths\n"
+        append details [path_details $name "Setup (Max at Slow Process Corner)" [setup_slack]] "Min Delay Paths\n"
+        append details [path_details $name "Hold (Min at Fast Process Corner)" $hold]
+    }
+    if {$rows eq ""} {
+        set cells [lrepeat 12 NA]
+        set sentence "There are no user specified timing constraints."
+    }
+    set body "check_timing report\n\n1. checking no_clock (0)\n\n"
+    append body [section "Design Timing Summary" "[table $headings [list $cells] 0]\n\n\n$sentence"]
+    append body [section "Clock Summary" [table {Clock Waveform(ns) Period(ns) Frequency(MHz)} $waveforms 4]]
+    append body [section "Intra Clock Table" [table [list Clock {*}$headings] $rows 1]]
+    set crossing [list "From Clock" "To Clock" {*}[lrange $headings 0 7]]
+    append body [section "Inter Clock Table" [table $crossing {} 2]]
+    append body [section "Other Path Groups Table" [table [list "Path Group" {*}$crossing] {} 3]]
+    append body [section "Timing Details" $details]
+    write_report report_timing_summary "Timing Summary Report" $body
+}
+command report_route_status {-file=} 0 {
+    set errors [expr {[missed] eq "route" || [dict get $::design stage] ne "Routed" ? 7 : 0}]
+    set rule "   ------------------------------------------- : ----------- :"
+    write_file [option -file] [format "Design Route Status
+                                               :      # nets :
+$rule
+   # of logical nets.......................... :         120 :
+       # of routable nets..................... :         100 :
+           # of fully routed nets............. : %11d :
+       # of nets with routing errors.......... : %11d :
+$rule\n\n" [expr {100 - $errors}] $errors]
+}
+command report_bus_skew {-file=} 0 {
+    set body "No bus skew constraints\n"
+    if {[missed] eq "skew"} {
+        set body "1. Bus Skew Report Summary\n--------------------------\n\n"
+        set headings {Id Position From To Corner Requirement(ns) Actual(ns) Slack(ns)}
+        append body [table $headings {{1 10 write_pointer read_pointer Slow 2.000 2.090 -0.090}} 5]
+        append body "\n\n\n2. Bus Skew Report Per Constraint\n---------------------------------\n\nId: 1\n\n"
+        append body "Slack (VIOLATED) :        -0.090ns  (requirement - actual skew)\n"
+    }
+    write_report report_bus_skew "Bus Skew Report" $body
+}
+command report_drc {-file= -ruledeck=} 0 {
+    set found [expr {[missed] eq "drc"}]
+    set rule "+--------+----------+----------------------------+------------+\n"
+    set body "1. REPORT SUMMARY\n-----------------\n             Violations found: $found\n"
+    append body $rule "| Rule   | Severity | Description                | Violations |\n" $rule
+    append body [string repeat "| UCIO-1 | Error    | Unconstrained Logical Port | 1          |\n" $found]
+    append body $rule "\n2. REPORT DETAILS\n-----------------\n"
+    append body [string repeat "UCIO-1#1 Error\nUnconstrained Logical Port\nRelated violations: <none>\n" $found]
+    write_report report_drc "Report DRC" $body
+}
+command report_utilization {-file=} 0 {
+    set rule "+---------------+------+-------+-----------+-------+"
+    write_report report_utilization "Utilization Design Information" "1. CLB Logic\n------------\n
+$rule
+|   Site Type   | Used | Fixed | Available | Util% |
+$rule
+| CLB LUTs      |  208 |     0 |     20800 |  1.00 |
+| CLB Registers |  416 |     0 |     41600 |  1.00 |
+$rule\n"
+}

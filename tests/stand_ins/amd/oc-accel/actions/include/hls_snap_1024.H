@@ -1,0 +1,1 @@
+#define MEMDW_1024 1024

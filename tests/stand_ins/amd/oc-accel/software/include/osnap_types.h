@@ -1,0 +1,1 @@
+#define SNAP_RETC_SUCCESS 0x0102
