@@ -6,7 +6,6 @@ pub mod formats;
 mod git;
 mod inputs;
 pub mod listing;
-pub mod formats;
 pub mod manifest;
 pub mod origin;
 mod proof;
