@@ -1,6 +1,11 @@
 //! One file for each command: parse, call, print.
 
 mod check;
+mod build;
+mod cancel;
+mod clean;
+mod logs;
+mod status;
 mod completions;
 mod context;
 mod list_images;
@@ -55,6 +60,11 @@ macro_rules! commands {
 commands! {
     Release => release,
     Verify => verify,
+    Build => build,
+    Status => status,
+    Logs => logs,
+    Cancel => cancel,
+    Clean => clean,
     Render => render,
     Check => check,
     List => list,

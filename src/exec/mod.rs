@@ -101,6 +101,17 @@ pub fn open(kind: &str, settings: &Settings, wake: Sender<()>) -> Result<Box<dyn
     }
 }
 
+/// Whether the job's supervisor has written its record.
+pub fn has_ended(job: &Job) -> bool {
+    folder::Folder::of(job).record().is_some()
+}
+
+/// Signals everything that this process has started. For use while it has no jobs.
+pub fn end_descendants(by_force: bool) {
+    let signal = if by_force { rustix::process::Signal::KILL } else { rustix::process::Signal::TERM };
+    processes::descendants().iter().for_each(|process| process.signal(signal));
+}
+
 /// How an executor's threads reach `poll`.
 #[derive(Clone)]
 struct Reporter {

@@ -3,3 +3,11 @@
 pub mod columns;
 pub mod diagnostic;
 pub mod timing;
+pub mod forecast;
+pub mod junit;
+pub mod markdown;
+pub mod progress;
+pub mod run_json;
+pub mod run_markdown;
+pub mod summary;
+pub mod trials;

@@ -39,6 +39,11 @@ impl Seeds {
         sizes.fold(0, u64::saturating_add)
     }
 
+    /// The first and the last seed of each range.
+    pub fn bounds(&self) -> impl Iterator<Item = u64> + '_ {
+        self.0.iter().flat_map(|range| [*range.start(), *range.end()])
+    }
+
     pub fn contains(&self, seed: u64) -> bool {
         self.0.iter().any(|range| range.contains(&seed))
     }

@@ -1,6 +1,8 @@
 //! A temporary workspace and the real binary, for every test program.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod toy;
+
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,0 +1,82 @@
+"""Measures what bitsweep itself costs: time and memory for each trial, and an unchanged rebuild.
+
+Usage: overhead.py BITSWEEP [SERV], where SERV is the verilog folder of pythondata-cpu-serv.
+"""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+REBUILDS = 20
+
+
+def build(bitsweep: Path, root: Path, *flags: str, expect: int = 0) -> tuple[float, float]:
+    """Returns wall seconds, and the peak megabytes of the largest process."""
+    peak = root / "peak"
+    command = ["/usr/bin/time", "-qf", "%M", "-o", str(peak), str(bitsweep), "build", *flags]
+    start = time.perf_counter()
+    ran = subprocess.run(command, cwd=root, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if ran.returncode != expect:
+        sys.exit(f"bitsweep exited {ran.returncode}, not {expect}:\n{ran.stderr[-2000:]}")
+    return seconds, int(peak.read_text()) / 1024
+
+
+def rebuild(name: str, bitsweep: Path, root: Path, *flags: str) -> None:
+    build(bitsweep, root, *flags)
+    times = [build(bitsweep, root, *flags)[0] * 1000 for _ in range(REBUILDS)]
+    print(f"unchanged rebuild, {name}: median {statistics.median(times):.0f} ms, most {max(times):.0f} ms")
+
+
+def toy(root: Path) -> Path:
+    """A flow of shell one-liners in which every seed misses."""
+    shutil.copytree(REPOSITORY / "tests/fixtures/toy", root)
+    return root
+
+
+def trivial_trials(bitsweep: Path, scratch: Path) -> None:
+    for count in (100, 1000, 10_000):
+        root = toy(scratch / f"trials-{count}")
+        seconds, megabytes = build(bitsweep, root, "--seeds", f"1..{count}", "--jobs", "1", expect=3)
+        print(f"{count} trials: {seconds:.1f} s, {seconds / count * 1000:.1f} ms each, {megabytes:.0f} MB")
+
+
+def many_files(bitsweep: Path, scratch: Path) -> None:
+    root = toy(scratch / "files")
+    script = root / "templates/toy/begin.sh.hbs"
+    script.write_text(script.read_text().replace("slack=-1.000", "slack=1.000"))
+    for number in range(10_000):
+        body = "".join(f"  wire [31:0] net{line} = a + {line};\n" for line in range(50))
+        (root / f"actions/demo/m{number}.v").write_text(f"module m{number}(input a);\n{body}endmodule\n")
+    rebuild("10,000 files of 50 lines", bitsweep, root, "--seeds", "1")
+
+
+def serv(bitsweep: Path, scratch: Path, sources: Path) -> None:
+    root = scratch / "serv"
+    shutil.copytree(sources, root / "actions/serv/serv")
+    shutil.copy(REPOSITORY / "tests/fixtures/designs/serv.toml", root / "actions/serv/action.toml")
+    rebuild("SERV", bitsweep, root, "--seeds", "1..40")
+    manifest = json.loads((root / "Images/serv/go-board/latest/manifest.json").read_text())
+    print(f"  its winner: {manifest['trial']}")
+
+
+def main() -> None:
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    bitsweep = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if len(sys.argv) == 3:
+            serv(bitsweep, scratch, Path(sys.argv[2]))
+        many_files(bitsweep, scratch)
+        trivial_trials(bitsweep, scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+//! `bitsweep cancel`
+
+use super::Context;
+use crate::base::{Exit, Result, units};
+use crate::sweep::{RunFolder, upkeep};
+use crate::workspace::Workspace;
+
+/// Stop runs and their jobs, and wait until they have stopped
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's id; by default, every run of this workspace
+    run: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let workspace = Workspace::find()?;
+    let named = args.run.as_deref().map(|id| RunFolder::find(&workspace, Some(id))).transpose()?;
+    let mut live = named.clone().map_or_else(|| RunFolder::all(&workspace), |run| vec![run]);
+    live.retain(RunFolder::is_alive);
+    upkeep::cancel_runs(&live)?;
+    let jobs = upkeep::cancel_orphans(&workspace, named.as_ref().map(|run| run.id.as_str()))?;
+    let runs: Vec<&str> = live.iter().map(|run| run.id.as_str()).collect();
+    context.print(&serde_json::json!({"runs": runs, "abandoned_jobs": jobs}), || {
+        let jobs = (jobs > 0).then(|| format!("cancelled {}", units::count(jobs, "abandoned job")));
+        let lines: Vec<String> = runs.iter().map(|run| format!("cancelled run {run}")).chain(jobs).collect();
+        if lines.is_empty() { "nothing is running".to_owned() } else { lines.join("\n") }
+    });
+    Ok(Exit::Done)
+}

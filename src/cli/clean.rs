@@ -1,0 +1,51 @@
+//! `bitsweep clean`
+
+use std::time::Duration;
+
+use super::Context;
+use crate::base::{Exit, Result, units};
+use crate::cache::Cache;
+use crate::images;
+use crate::sweep::upkeep;
+use crate::workspace::Workspace;
+
+const DEFAULT_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// Prune the cache, old runs and, on request, old images
+#[derive(clap::Args)]
+pub struct Args {
+    /// Remove cache entries and runs not used for this long; 30d if no option says what to remove
+    #[arg(long, visible_alias = "max-age", value_name = "TIME", value_parser = units::parse_duration)]
+    older_than: Option<Duration>,
+    /// Remove the least recently used cache entries until the cache is no larger than this
+    #[arg(long, value_name = "SIZE", value_parser = units::parse_size)]
+    max_size: Option<u64>,
+    /// Remove every cache entry and every run that has ended
+    #[arg(long, conflicts_with = "older_than")]
+    all: bool,
+    /// Keep the newest N images of each action and board, and any that is latest or released
+    #[arg(long, visible_alias = "keep", value_name = "N")]
+    keep_images: Option<usize>,
+    /// Say what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (workspace, dry_run) = (Workspace::find()?, args.dry_run);
+    let by_default = (args.max_size.is_none() && args.keep_images.is_none()).then_some(DEFAULT_AGE);
+    let age = args.all.then_some(Duration::ZERO).or(args.older_than).or(by_default);
+    let cache = Cache::open(workspace.cache_dir())?.prune(age, args.max_size, dry_run)?;
+    let [runs, jobs, inputs] = [upkeep::prune_runs, upkeep::prune_jobs, upkeep::prune_snapshots]
+        .map(|prune| age.map(|age| prune(&workspace, age, dry_run)).unwrap_or_default());
+    let images = args.keep_images.map(|keep| images::prune(&workspace, keep, dry_run)).transpose()?.unwrap_or_default();
+    let bytes = cache.bytes + runs.bytes + jobs.bytes + inputs.bytes;
+    let document = serde_json::json!({"dry_run": dry_run, "cache_entries": cache.entries, "runs": runs.entries, "bytes": bytes, "images": images});
+    context.print(&document, || {
+        let verb = if dry_run { "would remove" } else { "removed" };
+        let (steps, runs) = (units::count(cache.entries, "cached step"), units::count(runs.entries, "run"));
+        let images = images.iter().map(|image| format!("\n{verb} {}", image.display()));
+        format!("{verb} {steps} and {runs}: {}{}", units::show_size(bytes), images.collect::<String>())
+    });
+    Ok(Exit::Done)
+}

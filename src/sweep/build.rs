@@ -1,0 +1,327 @@
+//! One action on one board: what has been tried, which trial leads, and when to stop.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+
+use super::chain::Chain;
+use super::events::{Outcome, StopReason, TrialResult, TrialState};
+use super::memory::Memory;
+use super::order::Order;
+use super::request::Request;
+use super::search::{Observation, Search};
+use crate::base::{Error, Exit, Result, suggest};
+use crate::flow::{Plan, STOCK_STRATEGY, Trial};
+use crate::reports::Assessment;
+use crate::timing::{Judgement, Slack, Verdict};
+use crate::workspace::{Goal, SweepSettings, Workspace};
+
+/// With this many trials ended and not one of them timed, the fault is not the seed's.
+const MOST_FRUITLESS_TRIALS: usize = 3;
+const PATHS_KEPT: usize = 5;
+
+pub struct Judged {
+    pub chain: Chain,
+    pub assessment: Assessment,
+}
+
+pub struct Build {
+    /// Its place in the run's events.
+    pub number: usize,
+    pub plan: Plan,
+    pub order: Order,
+    pub search: Search,
+    pub memory: Memory,
+    pub open: IndexMap<Trial, Chain>,
+    /// Each trial's place in the events, from when it first starts.
+    pub numbers: HashMap<Trial, usize>,
+    /// To be tried before anything that the order proposes.
+    pub urgent: Vec<Trial>,
+    pub best: Option<Judged>,
+    /// The trial behind `latest`, which wins again so that an unchanged build keeps its image.
+    pub incumbent: Option<Trial>,
+    pub stop: Option<(StopReason, Option<Error>)>,
+    /// The trial that is running the winner's steps.
+    pub finalist: Option<Trial>,
+    pub ended: bool,
+    /// More than its first estimate, by step, once it has run out of memory.
+    pub room: HashMap<String, u64>,
+    /// Why nothing has run so far, if that is the site's fault.
+    pub held_up_by: Option<String>,
+    deadline: Option<Instant>,
+    allow_slack: Option<Slack>,
+    /// The gravest of the faults that cost one trial each.
+    setback: Option<Error>,
+    timed: usize,
+    fruitless: usize,
+}
+
+impl Build {
+    pub fn new(number: usize, workspace: &Workspace, plan: Plan, request: &Request, slots: usize) -> Result<Self> {
+        let sweep = &plan.design.target.action.sweep;
+        let goal = sweep.goal.unwrap_or(Goal::First);
+        let known = plan.strategies();
+        let find = |name: &String| {
+            let found = known.iter().find(|strategy| strategy.name.eq_ignore_ascii_case(name)).cloned();
+            found.ok_or_else(|| suggest::unknown("strategy", name, known.iter().map(|strategy| &strategy.name)))
+        };
+        let strategies = match (&sweep.strategies, &sweep.seeds) {
+            (Some(names), _) => names.iter().map(find).collect::<Result<Vec<_>>>()?,
+            (None, Some(_)) => vec![find(&STOCK_STRATEGY.to_owned())?],
+            (None, None) => known.to_vec(),
+        };
+        let names: Vec<String> = strategies.iter().map(|strategy| strategy.name.clone()).collect();
+        for seed in sweep.seeds.iter().flat_map(|seeds| seeds.bounds()) {
+            plan.check_trial(&Trial { seed, strategy: STOCK_STRATEGY.to_owned() })?;
+        }
+        let until_the_budget = (goal == Goal::Fmax && sweep.budget.is_some()).then_some(usize::MAX);
+        let max_trials = sweep.max_trials.or(until_the_budget).unwrap_or(plan.max_trials());
+        let memory = Memory::load(workspace, &plan);
+        Ok(Self {
+            number,
+            order: Order::new(sweep.seeds.clone(), names, max_trials, request.more),
+            search: Search::new(strategies, plan.steps(), &memory.search, slots, goal),
+            deadline: sweep.budget.map(|budget| Instant::now() + budget),
+            memory,
+            plan,
+            open: IndexMap::new(),
+            numbers: HashMap::new(),
+            urgent: Vec::new(),
+            best: None,
+            incumbent: None,
+            stop: None,
+            finalist: None,
+            ended: false,
+            room: HashMap::new(),
+            held_up_by: None,
+            allow_slack: request.allow_slack,
+            setback: None,
+            timed: 0,
+            fruitless: 0,
+        })
+    }
+
+    pub fn settings(&self) -> &SweepSettings {
+        &self.plan.design.target.action.sweep
+    }
+
+    pub fn goal(&self) -> Goal {
+        self.settings().goal.unwrap_or(Goal::First)
+    }
+
+    pub fn is_for(&self, action: &str, board: &str) -> bool {
+        let target = &self.plan.design.target;
+        target.action.name == action && target.board.id == board
+    }
+
+    pub fn is_sweeping(&self) -> bool {
+        !self.ended && self.stop.is_none()
+    }
+
+    /// Seeds that the user listed are dropped only when the user allows it.
+    pub fn may_drop_trials(&self) -> bool {
+        self.is_sweeping() && self.settings().early_stop.unwrap_or(!self.order.is_listed())
+    }
+
+    pub fn candidates(&self) -> Vec<Trial> {
+        let running: Vec<Trial> = self.open.keys().cloned().collect();
+        let all = self.urgent.iter().cloned().chain(self.order.candidates(&self.search, &running));
+        all.filter(|trial| self.plan.check_trial(trial).is_ok()).collect()
+    }
+
+    pub fn mark_tried(&mut self, trial: &Trial, fresh: bool) {
+        self.urgent.retain(|other| other != trial);
+        if !self.order.has_tried(trial) {
+            self.order.mark_tried(trial, fresh);
+            self.search.started(trial);
+        }
+    }
+
+    /// The first reason stands, unless a later one comes with a graver error.
+    pub fn stop(&mut self, reason: StopReason, error: Option<Error>) {
+        let gravity = |error: &Option<Error>| error.as_ref().map(|error| error.exit);
+        if self.stop.as_ref().is_none_or(|(_, earlier)| gravity(&error) > gravity(earlier)) {
+            self.stop = Some((reason, error));
+        }
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.stop(StopReason::of(&error), Some(error));
+    }
+
+    /// The reasons to stop that follow from the build's state, not from one result.
+    pub fn check_for_the_end(&mut self) {
+        if self.has_its_winner() {
+            self.stop(StopReason::Met, None);
+        } else if self.open.is_empty() && self.candidates().is_empty() {
+            self.stop(StopReason::Exhausted, None);
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            let blame = self.held_up_by.as_ref().filter(|_| self.timed == 0);
+            let error = blame.map(|cause| Error::site(format!("the budget ran out while {cause}")));
+            self.stop(StopReason::Budget, error);
+        }
+    }
+
+    /// Whether step `index` fails for this trial's searched strategy alone, and may not for the stock one.
+    pub fn may_blame_strategy(&self, trial: &Trial, index: usize) -> bool {
+        let is_own = |name: &str, first_step| name == trial.strategy && name != STOCK_STRATEGY && first_step <= index;
+        !self.order.is_listed()
+            && self.settings().strategies.is_none()
+            && self.finalist.is_none()
+            && self.plan.strategies().iter().any(|strategy| is_own(&strategy.name, strategy.first_step))
+    }
+
+    /// Takes a trial that ended with no verdict.
+    pub fn take_setback(&mut self, chain: &Chain, state: TrialState, error: Error, broken: bool) {
+        self.search.observe(Observation { dropped: state == TrialState::Dropped, broken, ..observation(chain) });
+        if broken {
+            let stock = Trial { seed: 1, strategy: STOCK_STRATEGY.to_owned() };
+            if !self.order.has_tried(&stock) && !self.urgent.contains(&stock) && self.timed == 0 {
+                self.urgent.push(stock);
+            }
+        } else if state == TrialState::Error {
+            if self.count_fruitless() {
+                self.fail(error.clone());
+            }
+            if self.setback.as_ref().is_none_or(|earlier| error.exit > earlier.exit) {
+                self.setback = Some(error);
+            }
+        }
+    }
+
+    /// Takes a trial with a verdict. Returns its result, and the trial that is now out of the running.
+    pub fn take_verdict(&mut self, judged: Judged) -> (TrialResult, Option<Judged>) {
+        let timing = &judged.assessment.timing;
+        let failing = timing.paths.iter().filter(|path| path.slack.ps() < 0).take(PATHS_KEPT);
+        let result = TrialResult {
+            state: TrialState::Finished,
+            verdict: Some(timing.verdict),
+            wns_ns: timing.wns.map(Slack::ns),
+            worst_slack_ns: timing.worst_slack().map(Slack::ns),
+            fmax_mhz: timing.fmax_mhz,
+            cached: judged.chain.cached,
+            seconds: judged.chain.own_seconds(&self.plan),
+            failing_clocks: timing.failing_clocks.clone(),
+            failing_paths: failing.map(|path| format!("{} -> {}", path.from, path.to)).collect(),
+            message: timing.reasons.first().filter(|_| !misses_slack(timing)).cloned(),
+            log: None,
+        };
+        let is_timed = matches!(timing.verdict, Verdict::Met | Verdict::Failed);
+        self.search.observe(Observation {
+            // A hold slack that passes says nothing of how near the design is to closing.
+            slack: timing.worst_slack().filter(|slack| slack.ps() < 0).or(timing.wns).filter(|_| is_timed),
+            passed: timing.verdict == Verdict::Met,
+            fmax_mhz: timing.fmax_mhz,
+            failing_paths: result.failing_paths.clone(),
+            ..observation(&judged.chain)
+        });
+        self.timed += usize::from(is_timed);
+        match timing.verdict {
+            Verdict::Unconstrained => self.stop(StopReason::Unconstrained, None),
+            Verdict::Incomplete => {
+                let error = Error::new(Exit::TimingUnproven, format!("{}: {}", judged.chain.trial, timing.reasons.join("; ")));
+                self.setback.get_or_insert(error);
+                if self.count_fruitless() {
+                    self.stop(StopReason::Incomplete, None);
+                }
+            }
+            Verdict::Failed if timing.apart_from_slack == Verdict::Unconstrained => self.stop(StopReason::Unconstrained, None),
+            Verdict::Failed if !timing.seed_can_help() => self.stop(StopReason::Hopeless, None),
+            Verdict::Failed | Verdict::Met => {}
+        }
+        let out = if self.leads(&judged) { self.best.replace(judged) } else { Some(judged) };
+        (result, out)
+    }
+
+    pub fn stop_if_hopeless(&mut self) {
+        let may_give_up = !self.order.is_listed() && !self.order.is_extended() && self.goal() != Goal::Fmax;
+        if may_give_up && !self.has_passed() && self.search.outlook().hopeless {
+            self.stop(StopReason::Hopeless, None);
+        }
+    }
+
+    fn count_fruitless(&mut self) -> bool {
+        self.fruitless += 1;
+        self.timed == 0 && self.fruitless >= MOST_FRUITLESS_TRIALS
+    }
+
+    pub fn has_its_winner(&self) -> bool {
+        self.goal() == Goal::First && self.has_passed()
+    }
+
+    fn has_passed(&self) -> bool {
+        self.best.as_ref().is_some_and(|best| best.assessment.timing.verdict == Verdict::Met)
+    }
+
+    fn leads(&self, new: &Judged) -> bool {
+        let Some(best) = &self.best else { return true };
+        let is_incumbent = |judged: &Judged| self.incumbent.as_ref() == Some(&judged.chain.trial);
+        let rank = |judged: &Judged| {
+            let timing = &judged.assessment.timing;
+            let by_fmax = self.plan.ranks_by_fmax() || self.goal() == Goal::Fmax;
+            let fmax = timing.fmax_mhz.filter(|_| by_fmax).map(|mhz| (mhz * 1e6) as i64);
+            match timing.verdict {
+                Verdict::Met if self.goal() == Goal::First => (3, None, None, is_incumbent(judged)),
+                Verdict::Met => (3, fmax, timing.wns, is_incumbent(judged)),
+                // It stops the sweep, so it is the one to explain.
+                Verdict::Unconstrained => (2, None, None, false),
+                Verdict::Failed => (1, None, timing.worst_slack().filter(|_| misses_slack(timing)).or(timing.wns), false),
+                Verdict::Incomplete => (0, None, None, false),
+            }
+        };
+        rank(new) > rank(best)
+    }
+
+    /// Whether this trial's image may be deposited: it passes, or a waiver covers its miss.
+    pub fn accepts(&self, judged: &Judged) -> bool {
+        judged.assessment.timing.verdict == Verdict::Met || self.waiver_for(judged).is_some()
+    }
+
+    pub fn waiver_for(&self, judged: &Judged) -> Option<Slack> {
+        let timing = &judged.assessment.timing;
+        let misses_only_slack = misses_slack(timing) && timing.apart_from_slack == Verdict::Met && !judged.chain.ended_on_a_miss();
+        let missing_ps = -timing.worst_slack()?.ps();
+        self.allow_slack.filter(|allowed| misses_only_slack && missing_ps <= allowed.ps())
+    }
+
+    /// The outcome as it stands with no image; a deposit adds to it.
+    pub fn outcome(&self) -> Outcome {
+        let (reason, error) = self.stop.clone().unwrap_or((StopReason::Exhausted, None));
+        let error = error.into_iter().chain(self.setback.clone()).max_by_key(|error| error.exit);
+        let verdict = self.best.as_ref().map(|best| best.assessment.timing.verdict);
+        let least = if reason == StopReason::Unconstrained { Exit::TimingUnproven } else { Exit::TimingMissed };
+        let exits = [Some(least), verdict.map(Verdict::exit), error.as_ref().map(|error| error.exit)];
+        let exit = exits.into_iter().flatten().max().unwrap_or(Exit::TimingMissed);
+        // The timing that is shown says it already.
+        let error = error.filter(|error| error.exit != Exit::TimingUnproven || verdict != Some(Verdict::Incomplete));
+        let mut outcome = Outcome::without_image(exit, reason, error);
+        outcome.outlook = (self.timed > 0).then(|| self.search.outlook());
+        if let Some(Judged { chain, assessment }) = &self.best {
+            outcome.verdict = assessment.timing.verdict;
+            outcome.best = self.numbers.get(&chain.trial).copied();
+            outcome.timing = Some(assessment.timing.clone());
+            outcome.resources = assessment.resources.clone();
+        }
+        outcome
+    }
+}
+
+pub fn misses_slack(timing: &Judgement) -> bool {
+    timing.verdict == Verdict::Failed && timing.worst_slack().is_some_and(|slack| slack.ps() < 0)
+}
+
+fn observation(chain: &Chain) -> Observation {
+    Observation {
+        trial: chain.trial.clone(),
+        slack: None,
+        passed: false,
+        fmax_mhz: None,
+        estimate: chain.estimate.map(|(slack, _)| slack),
+        estimate_seconds: chain.estimate.map(|(_, seconds)| seconds),
+        dropped: false,
+        step_seconds: chain.done.iter().map(|done| done.entry.facts.seconds).collect(),
+        failing_paths: Vec::new(),
+        broken: false,
+    }
+}

@@ -1,0 +1,80 @@
+//! Takes up what earlier runs finished or left running, before anything new starts.
+
+use super::Engine;
+use crate::base::{Error, Exit, Result};
+use crate::sweep::attempt::Attempt;
+use crate::sweep::build::Judged;
+use crate::sweep::chain::{self, Chain};
+use crate::sweep::events::TrialState;
+use crate::sweep::memory;
+use crate::timing::Verdict;
+
+impl Engine<'_, '_> {
+    pub(super) fn resume(&mut self) {
+        for index in 0..self.builds.len() {
+            let resumed = self.adopt_orphans(index).and_then(|()| self.replay(index));
+            if let Err(error) = resumed {
+                self.builds[index].fail(error);
+            }
+        }
+        let adopted: Vec<_> = self.pool.running.values().map(|job| (job.build, job.attempt.trial.clone(), job.attempt.plan_key)).collect();
+        for (index, trial, plan_key) in adopted {
+            let build = &self.builds[index];
+            // An edit that leaves this step's key alone, such as a new clock during synthesis, wastes nothing.
+            let mut chain = Chain::new(trial);
+            let next = chain.follow_cache(&build.plan, &self.cache, chain::race_length(&build.plan));
+            let is_of_use = plan_key == build.plan.key || matches!(&next, Ok(Some(step)) if self.pool.job_for(&step.key).is_some());
+            if is_of_use && next.is_ok() && build.order.allows(&chain.trial) && !build.order.has_tried(&chain.trial) {
+                self.open_trial(index, chain, true);
+            }
+        }
+        for index in 0..self.builds.len() {
+            self.settle(index);
+        }
+        self.hear_executors();
+        self.pool.cancel_unwanted();
+    }
+
+    /// Jobs of these very inputs that this run would not try are left for a run that would.
+    fn adopt_orphans(&mut self, index: usize) -> Result<()> {
+        let build = &self.builds[index];
+        let orphans = Attempt::orphans(self.workspace, |attempt| {
+            build.is_for(&attempt.action, &attempt.board)
+                && (attempt.plan_key != build.plan.key || build.order.allows(&attempt.trial))
+        });
+        orphans.into_iter().try_for_each(|attempt| self.pool.adopt(attempt, index))
+    }
+
+    /// Judges the trials that have been tried on these inputs, here or by any runner that shares the cache.
+    fn replay(&mut self, index: usize) -> Result<()> {
+        for (trial, state) in memory::noted_trials(&self.cache, &self.builds[index].plan) {
+            let build = &mut self.builds[index];
+            if !build.order.allows(&trial) || build.plan.check_trial(&trial).is_err() {
+                continue;
+            }
+            let mut chain = Chain::new(trial.clone());
+            if chain.follow_cache(&build.plan, &self.cache, chain::race_length(&build.plan))?.is_none() {
+                let assessment = chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
+                if assessment.timing.verdict == Verdict::Incomplete && !build.order.is_extended() {
+                    // A report may have been cut by something that has passed, so it gets another go.
+                    let signoff = chain.done.iter().zip(build.plan.steps()).filter(|(_, info)| info.signoff);
+                    signoff.for_each(|(done, _)| self.cache.evict(&done.step.key));
+                    continue;
+                }
+                build.mark_tried(&trial, false);
+                self.take_verdict(index, Judged { chain, assessment });
+            } else if state == TrialState::Unroutable
+                || (state != TrialState::Running && build.order.is_extended())
+                || (state == TrialState::Dropped && build.may_drop_trials())
+            {
+                build.mark_tried(&trial, false);
+                let error = Error::new(Exit::TimingMissed, "in an earlier run");
+                build.take_setback(&chain, state, error.clone(), false);
+                self.announce(&(index, trial));
+                self.report_unjudged(index, &chain, state, Some(error.message));
+            }
+        }
+        self.builds[index].stop_if_hopeless();
+        Ok(())
+    }
+}

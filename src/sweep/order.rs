@@ -1,0 +1,75 @@
+//! Which trials a build may try, and which come next.
+
+use std::collections::HashSet;
+
+use super::search::Search;
+use crate::flow::Trial;
+use crate::workspace::Seeds;
+
+pub struct Order {
+    /// `None` leaves the seeds to the search.
+    seeds: Option<Seeds>,
+    strategies: Vec<String>,
+    max_trials: usize,
+    /// How many trials `--more` still allows; it lifts every other limit.
+    more: Option<usize>,
+    tried: HashSet<Trial>,
+    /// Every listed trial before this place has been tried.
+    cursor: u64,
+    past_the_list: Option<u64>,
+}
+
+impl Order {
+    pub fn new(seeds: Option<Seeds>, strategies: Vec<String>, max_trials: usize, more: Option<usize>) -> Self {
+        let past_the_list = seeds.as_ref().filter(|_| more.is_some()).and_then(|seeds| seeds.get(seeds.len().checked_sub(1)?));
+        Self { seeds, strategies, max_trials, more, tried: HashSet::new(), cursor: 0, past_the_list }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.seeds.is_some()
+    }
+
+    pub fn is_extended(&self) -> bool {
+        self.more.is_some()
+    }
+
+    pub fn allows(&self, trial: &Trial) -> bool {
+        let beyond = self.past_the_list.is_some_and(|last| trial.seed > last);
+        self.strategies.contains(&trial.strategy)
+            && self.seeds.as_ref().is_none_or(|seeds| beyond || seeds.contains(trial.seed))
+    }
+
+    pub fn has_tried(&self, trial: &Trial) -> bool {
+        self.tried.contains(trial)
+    }
+
+    /// `fresh` is false for a trial whose result was known already.
+    pub fn mark_tried(&mut self, trial: &Trial, fresh: bool) {
+        self.tried.insert(trial.clone());
+        if let Some(more) = self.more.as_mut().filter(|_| fresh) {
+            *more = more.saturating_sub(1);
+        }
+        while self.listed(self.cursor).is_some_and(|next| self.tried.contains(&next)) {
+            self.cursor += 1;
+        }
+    }
+
+    /// Best first. A later one is of use while the earlier ones wait for a shared step.
+    pub fn candidates(&self, search: &Search, running: &[Trial]) -> Vec<Trial> {
+        let candidates: Vec<Trial> = match (self.more, &self.seeds) {
+            (Some(0), _) => return Vec::new(),
+            (None, None) if self.tried.len() >= self.max_trials => return Vec::new(),
+            (_, None) => search.candidates(running),
+            (_, Some(_)) => (0..self.strategies.len() as u64).filter_map(|ahead| self.listed(self.cursor + ahead)).collect(),
+        };
+        candidates.into_iter().filter(|trial| !self.tried.contains(trial) && self.allows(trial)).collect()
+    }
+
+    /// Each seed with every strategy, then the next seed.
+    fn listed(&self, place: u64) -> Option<Trial> {
+        let (seeds, width) = (self.seeds.as_ref()?, self.strategies.len() as u64);
+        let row = place.checked_div(width)?;
+        let seed = seeds.get(row).or_else(|| self.past_the_list?.checked_add(row - seeds.len() + 1))?;
+        Some(Trial { seed, strategy: self.strategies[(place % width) as usize].clone() })
+    }
+}

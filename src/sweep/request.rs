@@ -1,0 +1,45 @@
+//! What the user asked of a run.
+
+use std::collections::BTreeMap;
+
+use super::admission::Capacity;
+use crate::exec::host;
+use crate::flow::PrepareOptions;
+use crate::timing::Slack;
+use crate::workspace::Settings;
+
+pub const LOCAL: &str = "local";
+const CLUSTER_SLOTS: usize = 16;
+
+/// Sweep settings are not here: flags are merged into each action's own.
+#[derive(Default)]
+pub struct Request {
+    pub more: Option<usize>,
+    pub jobs: Option<usize>,
+    pub executor: Option<String>,
+    /// How much slack a lab image may lack, as a positive amount.
+    pub allow_slack: Option<Slack>,
+    /// Instead of the workspace's cache.
+    pub cache_dir: Option<std::path::PathBuf>,
+    pub prepare: PrepareOptions,
+}
+
+impl Request {
+    pub fn executor(&self, settings: &Settings) -> String {
+        self.executor.clone().or(settings.executor.clone()).unwrap_or_else(|| LOCAL.to_owned())
+    }
+
+    pub fn capacity(&self, settings: &Settings) -> Capacity {
+        let jobs = self.jobs.or(settings.limits.jobs).map(|jobs| jobs.max(1));
+        let licences: BTreeMap<String, u32> = settings.licences.iter().map(|(name, seats)| (name.clone(), *seats)).collect();
+        if self.executor(settings) != LOCAL {
+            return Capacity { slots: jobs.unwrap_or(CLUSTER_SLOTS), cores: None, memory: None, licences };
+        }
+        Capacity {
+            slots: jobs.unwrap_or_else(host::cores),
+            cores: jobs.is_none().then(|| host::cores() as u32),
+            memory: Some(settings.limits.memory.unwrap_or_else(host::memory)),
+            licences,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A whole run: prepare every design, plan each build, and hand them to the engine.
+
+use super::build::Build;
+use super::engine::Engine;
+use super::events::{Event, Outcome, StopReason};
+use super::journal::{Journal, Observer};
+use super::pool::Pool;
+use super::record::RunRecord;
+use super::request::Request;
+use super::signals::{self, Alarm};
+use super::tools;
+use crate::base::{Exit, Result};
+use crate::cache::Cache;
+use crate::flow::{Design, Plan};
+use crate::images::{self, Ticket};
+use crate::workspace::{Target, Workspace};
+
+/// Bad input in any target is an error, before any tool starts. Other faults end only their own build.
+pub fn run(workspace: &Workspace, targets: Vec<Target>, request: &Request, observers: Vec<&mut dyn Observer>) -> Result<RunRecord> {
+    let alarm = Alarm::install()?;
+    let (executor, capacity) = (request.executor(&workspace.settings), request.capacity(&workspace.settings));
+    let mut pool = Pool::new(&workspace.settings, alarm.waker());
+    pool.executor(&executor)?;
+    let cache = Cache::open(request.cache_dir.clone().unwrap_or_else(|| workspace.cache_dir()))?;
+    let mut journal = Journal::begin(workspace, &executor, capacity.slots, observers)?;
+
+    let (mut builds, mut tickets) = (Vec::new(), Vec::new());
+    let mut designs = Vec::new();
+    for target in targets {
+        let (action, board) = (target.action.name.clone(), target.board.id.clone());
+        let design = alarm.ending_children(|| Design::prepare(workspace, target, &request.prepare));
+        designs.push((action, board, design));
+    }
+    let is_refused = designs.iter().any(|(.., design)| design.as_ref().is_err_and(|error| error.exit == Exit::BadInput));
+    for (action, board, design) in designs {
+        if design.is_ok() && is_refused {
+            continue;
+        }
+        let number = journal.record.builds.len();
+        journal.emit(Event::BuildStarted { build: number, action: action.clone(), board: board.clone() });
+        let plan = design.and_then(|design| {
+            design.warnings.iter().for_each(|warning| journal.note(number, format!("warning: {warning}")));
+            let tools = tools::find(&design, &executor, &mut pool, &mut journal, &alarm)?;
+            Plan::new(design, tools)
+        });
+        if plan.is_err() {
+            // Nothing shows that the last image still matches the sources.
+            let _ = images::withdraw_latest(workspace, &action, &board);
+        }
+        let started = plan.and_then(|plan| {
+            let mut build = Build::new(number, workspace, plan, request, capacity.slots)?;
+            tickets.push(Ticket::take(workspace, &build.plan)?);
+            build.incumbent = images::latest_trial(workspace, &build.plan);
+            builds.push(build);
+            Ok(())
+        });
+        if let Err(error) = started {
+            let error = if alarm.interrupts() > 0 { signals::interrupted() } else { error };
+            let outcome = Outcome::without_image(error.exit, StopReason::of(&error), Some(error));
+            journal.emit(Event::BuildEnded { build: number, outcome: Box::new(outcome) });
+        }
+    }
+
+    let journal = &mut journal;
+    Engine { workspace, journal, cache, pool, capacity, executor, builds, tickets, jobs_started: 0 }.run(&alarm);
+    journal.emit(Event::RunEnded { exit: journal.record.exit().code() });
+    Ok(std::mem::take(&mut journal.record))
+}

@@ -1,0 +1,78 @@
+//! Finds a design's tools and their versions, where the jobs will run.
+
+use std::path::Path;
+
+use super::journal::Journal;
+use super::pool::Pool;
+use super::request::LOCAL;
+use super::signals::{self, Alarm};
+use crate::base::{Error, IoContext, Result, files};
+use crate::exec::{End, Job, Update};
+use crate::flow::{Design, Toolchain};
+
+const ATTEMPTS: usize = 3;
+
+pub fn find(design: &Design, executor: &str, pool: &mut Pool, journal: &mut Journal, alarm: &Alarm) -> Result<Toolchain> {
+    if let Some(tools) = design.remembered_tools(executor) {
+        return Ok(tools);
+    }
+    if executor == LOCAL {
+        return alarm.ending_children(|| design.probe_here());
+    }
+    journal.note(None, format!("asking {executor} for the tools of {}", design.flow.name));
+    let mut last = String::new();
+    for attempt in 1..=ATTEMPTS {
+        let name = format!("{}.{}-{attempt}.tools", journal.folder.id, journal.record.builds.len());
+        let job = probe_job(design, &journal.folder.dir.join("probes").join(&name), name)?;
+        last = match run(&job, executor, pool, journal, alarm)? {
+            End::Exited(_) => {
+                let output = std::fs::read(&job.log).or_site("read", &job.log)?;
+                return design.read_probe(executor, &String::from_utf8_lossy(&output));
+            }
+            End::Refused(why) => return Err(Error::site(why)),
+            End::Lost(why) => why,
+            other => format!("{other:?}"),
+        };
+    }
+    Err(Error::site(format!("the job that looks for the tools did not finish: {last}")))
+}
+
+fn probe_job(design: &Design, dir: &Path, name: String) -> Result<Job> {
+    let (script, work_dir) = (dir.join("probe.sh"), dir.join("work"));
+    files::write_atomically(&script, design.probe_script())?;
+    files::create_dir(&work_dir)?;
+    Ok(Job {
+        name,
+        dir: dir.to_owned(),
+        log: work_dir.join("probe.log"),
+        work_dir,
+        command: vec!["bash".to_owned(), "../probe.sh".to_owned()],
+        scratch: None,
+        timeout: Some(std::time::Duration::from_secs(600)),
+        cores: 1,
+        memory: None,
+        licence: None,
+    })
+}
+
+fn run(job: &Job, executor: &str, pool: &mut Pool, journal: &mut Journal, alarm: &Alarm) -> Result<End> {
+    let executor = pool.executor(executor)?;
+    executor.start(job)?;
+    let mut cancelled = false;
+    while alarm.interrupts() < 2 {
+        if !cancelled && (alarm.interrupts() > 0 || journal.folder.is_asked_to_cancel()) {
+            cancelled = true;
+            executor.cancel(&job.name);
+        }
+        for update in executor.poll() {
+            match update {
+                Update::Ended { .. } if cancelled => return Err(signals::interrupted()),
+                Update::Ended { record, .. } => return Ok(record.end),
+                Update::Note(text) => journal.note(None, text),
+                Update::Running { .. } => {}
+            }
+        }
+        alarm.sleep();
+    }
+    Err(signals::interrupted())
+}

@@ -1,0 +1,102 @@
+//! Stopping runs and pruning what they left, from outside any run.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::attempt::Attempt;
+use super::journal::RunFolder;
+use super::pool::Pool;
+use crate::base::{Error, Result, files};
+use crate::cache::Pruned;
+use crate::exec::{End, Update};
+use crate::workspace::Workspace;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(240);
+const PAUSE: Duration = Duration::from_millis(20);
+
+/// Asks live runs to stop, and waits until they have.
+pub fn cancel_runs(runs: &[RunFolder]) -> Result<()> {
+    runs.iter().try_for_each(RunFolder::ask_to_cancel)?;
+    wait_until("the run has not stopped yet", || !runs.iter().any(RunFolder::is_alive))
+}
+
+/// Stops jobs whose run has died, and counts them. What has finished stays, for a build to collect.
+pub fn cancel_orphans(workspace: &Workspace, run: Option<&str>) -> Result<usize> {
+    let (wake, _woken) = std::sync::mpsc::channel();
+    let mut pool = Pool::new(&workspace.settings, wake);
+    for attempt in Attempt::orphans(workspace, |attempt| run.is_none_or(|run| attempt.job.name.starts_with(run))) {
+        pool.adopt(attempt, 0)?;
+    }
+    pool.cancel_unwanted();
+    let mut cancelled = 0;
+    wait_until("some jobs have not stopped yet", || {
+        for update in pool.poll() {
+            if let Update::Ended { name, record } = update
+                && let Some(job) = pool.running.shift_remove(&name)
+                && !matches!(record.end, End::Exited(_))
+            {
+                cancelled += usize::from(record.end == End::Cancelled);
+                job.attempt.remove();
+            }
+        }
+        pool.running.is_empty()
+    })?;
+    Ok(cancelled)
+}
+
+fn wait_until(otherwise: &str, mut holds: impl FnMut() -> bool) -> Result<()> {
+    let start = Instant::now();
+    while !holds() {
+        if start.elapsed() > LONGEST_WAIT {
+            return Err(Error::site(otherwise).help("look at `bitsweep status`, and try again"));
+        }
+        std::thread::sleep(PAUSE);
+    }
+    Ok(())
+}
+
+/// Removes the folders of runs that ended longer ago than `age`.
+pub fn prune_runs(workspace: &Workspace, age: Duration, dry_run: bool) -> Pruned {
+    let all = RunFolder::all(workspace);
+    let old = all.iter().filter(|run| !run.is_alive() && is_older(&run.journal(), age));
+    remove(old.map(|run| run.dir.as_path()), dry_run)
+}
+
+/// Removes snapshots of inputs, which the next build takes again. A live run may need any of them.
+pub fn prune_snapshots(workspace: &Workspace, age: Duration, dry_run: bool) -> Pruned {
+    if RunFolder::all(workspace).iter().any(RunFolder::is_alive) {
+        return Pruned::default();
+    }
+    let found = walkdir::WalkDir::new(workspace.state_dir().join("inputs")).into_iter().flatten();
+    let old: Vec<_> = found.filter(|entry| entry.file_type().is_file() && is_older(entry.path(), age)).collect();
+    remove(old.iter().map(|entry| entry.path()), dry_run)
+}
+
+/// Removes the folders of jobs that ended long ago, and that no build came to collect.
+pub fn prune_jobs(workspace: &Workspace, age: Duration, dry_run: bool) -> Pruned {
+    let has_ended = |attempt: &Attempt| crate::exec::has_ended(&attempt.job) && is_older(&attempt.job.dir, age);
+    if dry_run {
+        let jobs = files::entries(&super::attempt::jobs_dir(workspace));
+        return remove(jobs.iter().filter(|dir| Attempt::read(dir).is_some_and(|job| has_ended(&job))).map(AsRef::as_ref), true);
+    }
+    remove(Attempt::orphans(workspace, has_ended).iter().map(|attempt| attempt.job.dir.as_path()), false)
+}
+
+fn is_older(path: &Path, age: Duration) -> bool {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().unwrap_or_default() >= age)
+}
+
+fn remove<'a>(paths: impl Iterator<Item = &'a Path>, dry_run: bool) -> Pruned {
+    let mut pruned = Pruned::default();
+    for path in paths {
+        let sizes = walkdir::WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+        let bytes: u64 = sizes.filter(fs::Metadata::is_file).map(|metadata| metadata.len()).sum();
+        if dry_run || fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).is_ok() {
+            pruned.entries += 1;
+            pruned.bytes += bytes;
+        }
+    }
+    pruned
+}

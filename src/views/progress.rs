@@ -1,0 +1,112 @@
+//! A run as it happens, on standard error: plain lines, and on a terminal a live line for each trial.
+
+use std::io::Write;
+
+use console::{Term, style};
+
+use super::trials;
+use crate::base::units;
+use crate::sweep::{BuildRecord, Event, Observer, RunRecord, Stamped, TrialState};
+
+const REDRAW_SECONDS: f64 = 0.2;
+/// Beyond these, results from the cache are only counted.
+const MOST_CACHED_LINES: usize = 20;
+
+pub struct Progress {
+    terminal: Option<Term>,
+    live_lines: usize,
+    drawn_at: f64,
+    cached_lines: usize,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let is_capable = std::env::var("TERM").is_ok_and(|name| name != "dumb");
+        let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && is_capable);
+        Self { terminal, live_lines: 0, drawn_at: 0.0, cached_lines: 0 }
+    }
+
+    fn line(&mut self, event: &Event, run: &RunRecord) -> Option<String> {
+        let is_plain = self.terminal.is_none();
+        let trial_of = |build: &usize, trial: &usize| run.builds.get(*build)?.trials.get(*trial);
+        let (build, text) = match event {
+            Event::BuildStarted { action, board, .. } => return Some(format!("building {action} for {board}")),
+            Event::StepStarted { build, trial, step, adopted, .. } if is_plain || *adopted => {
+                let verb = if *adopted { "adopted from an earlier run" } else { "started" };
+                (build, format!("{}  {step} {verb}", trials::name(&trial_of(build, trial)?.trial)))
+            }
+            Event::Progress { build, trial, .. } if is_plain => {
+                let trial = trial_of(build, trial)?;
+                // Short trials would drown a log in stages.
+                (run.seconds - trial.started_at >= 60.0).then_some(())?;
+                (build, trials::running(trial, run.seconds))
+            }
+            Event::Retrying { build, trial, step, reason, wait_seconds } => {
+                let when = if *wait_seconds > 0.0 { format!(" in {}", units::show_seconds(*wait_seconds)) } else { String::new() };
+                (build, format!("{}  {step}: {reason}; trying again{when}", trials::name(&trial_of(build, trial)?.trial)))
+            }
+            Event::TrialEnded { build, trial, result } => {
+                self.cached_lines += usize::from(result.cached);
+                let is_routine = result.cached && result.verdict != Some(crate::timing::Verdict::Met);
+                (!is_routine || self.cached_lines <= MOST_CACHED_LINES).then_some(())?;
+                let text = trials::printable(&trials::ended(trial_of(build, trial)?));
+                let text = match (result.verdict, result.state) {
+                    (Some(crate::timing::Verdict::Met), _) => style(text).green(),
+                    (_, TrialState::Error) => style(text).red(),
+                    (_, TrialState::Cancelled | TrialState::Dropped) => style(text).dim(),
+                    _ => style(text),
+                };
+                return Some(format!("{}{}", prefix(run, &run.builds[*build]), text.for_stderr()));
+            }
+            Event::Advice { build, outlook } => (build, outlook.to_string()),
+            Event::Note { build: Some(build), text } => (build, text.clone()),
+            Event::Note { build: None, text } => return Some(trials::printable(text)),
+            _ => return None,
+        };
+        Some(format!("{}{}", prefix(run, run.builds.get(*build)?), trials::printable(&text)))
+    }
+
+    fn draw(&mut self, above: Option<&str>, at: f64, run: &RunRecord) -> std::io::Result<()> {
+        let Some(terminal) = &self.terminal else {
+            return above.map_or(Ok(()), |line| std::io::stderr().write_all(format!("{line}\n").as_bytes()));
+        };
+        terminal.clear_last_lines(self.live_lines)?;
+        above.map_or(Ok(()), |line| terminal.write_line(line))?;
+        let (rows, columns) = terminal.size();
+        let builds = run.builds.iter().filter(|build| build.outcome.is_none());
+        let mut lines: Vec<String> = builds
+            .flat_map(|build| trials::at_work(build).map(move |trial| format!("{}{}", prefix(run, build), trials::running(trial, at))))
+            .collect();
+        let room = usize::from(rows).saturating_sub(2).max(1);
+        if lines.len() > room {
+            let hidden = lines.split_off(room - 1).len();
+            lines.push(format!("and {hidden} more"));
+        }
+        for line in &lines {
+            let line = trials::printable(line);
+            let fitted = console::truncate_str(&line, usize::from(columns).saturating_sub(1), "");
+            terminal.write_line(&style(fitted).cyan().for_stderr().to_string())?;
+        }
+        (self.live_lines, self.drawn_at) = (lines.len(), at);
+        terminal.flush()
+    }
+}
+
+impl Observer for Progress {
+    fn event(&mut self, Stamped { at, event }: &Stamped, run: &RunRecord) {
+        let line = self.line(event, run);
+        if line.is_some() || matches!(event, Event::BuildEnded { .. }) {
+            let _ = self.draw(line.as_deref(), *at, run);
+        }
+    }
+
+    fn tick(&mut self, at: f64, run: &RunRecord) {
+        if at - self.drawn_at >= REDRAW_SECONDS {
+            let _ = self.draw(None, at, run);
+        }
+    }
+}
+
+fn prefix(run: &RunRecord, build: &BuildRecord) -> String {
+    if run.builds.len() > 1 { format!("[{}/{}] ", build.action, build.board) } else { "  ".to_owned() }
+}

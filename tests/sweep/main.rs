@@ -1,0 +1,17 @@
+//! `build` and the commands around it, on a scripted flow.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod caching;
+mod ci_output;
+mod racing;
+mod resuming;
+mod retrying;
+
+use serde_json::Value;
+
+/// One field of each trial of the first build.
+fn each(document: &Value, field: &str) -> Value {
+    document["builds"][0]["trials"].as_array().unwrap().iter().map(|trial| trial[field].clone()).collect()
+}
