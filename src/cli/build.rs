@@ -108,23 +108,29 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let streams_to_stdout = args.events.as_deref() == Some(Path::new("-"));
     if streams_to_stdout && context.json {
-        return Err(Error::bad_input("`--events -` and `--json` both want standard output").help("give --events a file"));
+        return Err(Error::bad_input("`--events -` and `--json` both want standard output")
+            .help("give --events a file"));
     }
     // Opened now, so that a wrong path is found before the hours of work, and no old report is left.
     let junit = args.junit.as_deref().map(|path| open(path, false).map(|file| (file, path))).transpose()?;
-    let markdown = args.summary.as_deref().map(|path| open(path, true).map(|file| (file, path))).transpose()?;
+    let markdown =
+        args.summary.as_deref().map(|path| open(path, true).map(|file| (file, path))).transpose()?;
     let mut stream = match &args.events {
         Some(_) if streams_to_stdout => Some(run_json::EventStream(Box::new(std::io::stdout()))),
         Some(path) => Some(run_json::EventStream(Box::new(open(path, false)?))),
         None => None,
     };
     let observers = stream.iter_mut().map(|stream| stream as &mut dyn Observer).collect();
-    let result = targets(&args).and_then(|(workspace, targets)| sweep(&workspace, targets, &request, observers, context));
+    let result = targets(&args)
+        .and_then(|(workspace, targets)| sweep(&workspace, targets, &request, observers, context));
 
     let xml = junit.map(|file| (file, result.as_ref().map_or_else(junit::refusal, junit::run)));
-    let text = markdown.map(|file| (file, Ok(result.as_ref().map_or_else(run_markdown::refusal, run_markdown::run))));
+    let text = markdown
+        .map(|file| (file, Ok(result.as_ref().map_or_else(run_markdown::refusal, run_markdown::run))));
     for ((mut file, path), content) in xml.into_iter().chain(text) {
-        if let Err(error) = content.and_then(|content| file.write_all(content.as_bytes()).or_site("write", path)) {
+        if let Err(error) =
+            content.and_then(|content| file.write_all(content.as_bytes()).or_site("write", path))
+        {
             context.note(format!("warning: {error}"));
         }
     }
@@ -138,11 +144,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 /// Runs with progress and errors on standard error, and leaves the result to the caller.
-pub fn sweep(workspace: &Workspace, targets: Vec<Target>, request: &Request, observers: Vec<&mut dyn Observer>, context: &Context) -> Result<RunRecord> {
+pub fn sweep(
+    workspace: &Workspace,
+    targets: Vec<Target>,
+    request: &Request,
+    observers: Vec<&mut dyn Observer>,
+    context: &Context,
+) -> Result<RunRecord> {
     let mut progress = Progress::new();
-    let observers = observers.into_iter().map(|observer| observer as &mut dyn Observer).chain([&mut progress as &mut dyn Observer]);
+    let observers = observers
+        .into_iter()
+        .map(|observer| observer as &mut dyn Observer)
+        .chain([&mut progress as &mut dyn Observer]);
     let record = sweep::run(workspace, targets, request, observers.collect())?;
-    let mut errors: Vec<&Error> = record.builds.iter().filter_map(|build| build.outcome.as_ref()?.error.as_ref()).collect();
+    let mut errors: Vec<&Error> =
+        record.builds.iter().filter_map(|build| build.outcome.as_ref()?.error.as_ref()).collect();
     errors.dedup();
     errors.into_iter().for_each(|error| context.note(diagnostic::render(error)));
     Ok(record)

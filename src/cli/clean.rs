@@ -38,7 +38,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let cache = Cache::open(workspace.cache_dir())?.prune(age, args.max_size, dry_run)?;
     let [runs, jobs, inputs] = [upkeep::prune_runs, upkeep::prune_jobs, upkeep::prune_snapshots]
         .map(|prune| age.map(|age| prune(&workspace, age, dry_run)).unwrap_or_default());
-    let images = args.keep_images.map(|keep| images::prune(&workspace, keep, dry_run)).transpose()?.unwrap_or_default();
+    let images = args
+        .keep_images
+        .map(|keep| images::prune(&workspace, keep, dry_run))
+        .transpose()?
+        .unwrap_or_default();
     let bytes = cache.bytes + runs.bytes + jobs.bytes + inputs.bytes;
     let document = serde_json::json!({"dry_run": dry_run, "cache_entries": cache.entries, "runs": runs.entries, "bytes": bytes, "images": images});
     context.print(&document, || {

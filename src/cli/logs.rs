@@ -55,7 +55,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let folder = match action {
         None => RunFolder::find(&workspace, args.which.as_deref())?,
         Some(action) => {
-            let built_it = |run: &RunFolder| run.read().is_ok_and(|run| run.builds.iter().any(|build| build.action == *action));
+            let built_it = |run: &RunFolder| {
+                run.read().is_ok_and(|run| run.builds.iter().any(|build| build.action == *action))
+            };
             let found = RunFolder::all(&workspace).into_iter().rfind(built_it);
             found.ok_or_else(|| Error::bad_input(format!("no run has built {action}")))?
         }
@@ -92,8 +94,14 @@ fn select(run: &RunRecord, action: Option<&String>, args: &Args) -> Vec<Log> {
             job,
         };
         let cached = build.trials.iter().filter(|trial| trial.result.cached);
-        logs.extend(cached.filter_map(|trial| trial.result.log.as_ref().map(|path| log(path.display().to_string(), &trial.trial, None, path))));
-        logs.extend(build.jobs.iter().map(|(name, job)| log(name.clone(), &build.trials[job.trial].trial, Some(&job.step), &job.log)));
+        logs.extend(cached.filter_map(|trial| {
+            trial.result.log.as_ref().map(|path| log(path.display().to_string(), &trial.trial, None, path))
+        }));
+        logs.extend(
+            build.jobs.iter().map(|(name, job)| {
+                log(name.clone(), &build.trials[job.trial].trial, Some(&job.step), &job.log)
+            }),
+        );
     }
     logs.retain(|log| {
         action.is_none_or(|action| *action == log.action)
@@ -121,7 +129,14 @@ impl Printer {
         let mut output = io::stdout().lock();
         if self.last != log.job {
             let gap = if self.last.is_empty() { "" } else { "\n" };
-            writeln!(output, "{gap}==> {} on {}, {}, {} <==", log.action, log.board, log.trial, log.step.as_deref().unwrap_or("cached"))?;
+            writeln!(
+                output,
+                "{gap}==> {} on {}, {}, {} <==",
+                log.action,
+                log.board,
+                log.trial,
+                log.step.as_deref().unwrap_or("cached")
+            )?;
             self.last = log.job.clone();
         }
         file.seek(SeekFrom::Start(*printed))?;

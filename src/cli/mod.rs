@@ -1,20 +1,20 @@
 //! One file for each command: parse, call, print.
 
-mod check;
 mod build;
 mod cancel;
+mod check;
 mod clean;
-mod logs;
-mod status;
 mod completions;
 mod context;
 mod list_images;
 mod release;
 mod verify;
 mod list;
+mod logs;
 mod man;
 mod render;
 mod schema;
+mod status;
 mod supervise;
 
 use std::path::PathBuf;

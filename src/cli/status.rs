@@ -49,10 +49,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut runs = Vec::new();
     for folder in folders {
         let (is_alive, record) = (folder.is_alive(), folder.read()?);
-        let state = if record.ended { State::Ended } else if is_alive { State::Running } else { State::Abandoned };
+        let state = if record.ended {
+            State::Ended
+        } else if is_alive {
+            State::Running
+        } else {
+            State::Abandoned
+        };
         runs.push((state, record));
     }
-    let listed: Vec<_> = runs.iter().map(|(state, run)| Listed { state: *state, document: run_json::document(run) }).collect();
+    let listed: Vec<_> =
+        runs.iter().map(|(state, run)| Listed { state: *state, document: run_json::document(run) }).collect();
     context.print(&serde_json::json!({"runs": listed}), || match runs.as_slice() {
         [] => "no runs yet".to_owned(),
         runs => runs.iter().map(|(state, run)| text(*state, run)).collect::<Vec<_>>().join("\n"),
@@ -65,7 +72,9 @@ fn text(state: State, run: &RunRecord) -> String {
     let _ = match state {
         State::Running => writeln!(text, "running"),
         State::Ended => writeln!(text, "ended with exit {}", run.exit().code()),
-        State::Abandoned => writeln!(text, "abandoned; `bitsweep build` adopts its jobs, and `bitsweep cancel` stops them"),
+        State::Abandoned => {
+            writeln!(text, "abandoned; `bitsweep build` adopts its jobs, and `bitsweep cancel` stops them")
+        }
     };
     let now = jiff::Timestamp::now().duration_since(run.started).as_secs_f64();
     for build in &run.builds {
@@ -74,11 +83,15 @@ fn text(state: State, run: &RunRecord) -> String {
             outcome.error.iter().for_each(|error| drop(writeln!(text, "{}", diagnostic::render(error))));
             continue;
         }
-        let ended: Vec<_> = build.trials.iter().filter(|trial| trial.result.state != TrialState::Running).collect();
+        let ended: Vec<_> =
+            build.trials.iter().filter(|trial| trial.result.state != TrialState::Running).collect();
         let _ = writeln!(text, "{}: {} of its trials ended", build.name(), ended.len());
-        let recent = ended[ended.len().saturating_sub(MOST_ENDED_TRIALS)..].iter().map(|trial| trials::ended(trial));
+        let recent =
+            ended[ended.len().saturating_sub(MOST_ENDED_TRIALS)..].iter().map(|trial| trials::ended(trial));
         let lines = recent.chain(trials::at_work(build).map(|trial| trials::running(trial, now)));
-        lines.chain(build.outlook.iter().map(ToString::to_string)).for_each(|line| drop(writeln!(text, "  {line}")));
+        lines
+            .chain(build.outlook.iter().map(ToString::to_string))
+            .for_each(|line| drop(writeln!(text, "  {line}")));
     }
     trials::printable(&text)
 }

@@ -68,7 +68,12 @@ mod tests {
     use super::*;
 
     fn machine() -> Capacity {
-        Capacity { slots: 8, cores: Some(8), memory: Some(32 * GIGABYTE), licences: [("vivado".into(), 2)].into() }
+        Capacity {
+            slots: 8,
+            cores: Some(8),
+            memory: Some(32 * GIGABYTE),
+            licences: [("vivado".into(), 2)].into(),
+        }
     }
 
     fn job(cores: u32, gigabytes: u64) -> Demand {

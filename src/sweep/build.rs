@@ -58,13 +58,21 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn new(number: usize, workspace: &Workspace, plan: Plan, request: &Request, slots: usize) -> Result<Self> {
+    pub fn new(
+        number: usize,
+        workspace: &Workspace,
+        plan: Plan,
+        request: &Request,
+        slots: usize,
+    ) -> Result<Self> {
         let sweep = &plan.design.target.action.sweep;
         let goal = sweep.goal.unwrap_or(Goal::First);
         let known = plan.strategies();
         let find = |name: &String| {
             let found = known.iter().find(|strategy| strategy.name.eq_ignore_ascii_case(name)).cloned();
-            found.ok_or_else(|| suggest::unknown("strategy", name, known.iter().map(|strategy| &strategy.name)))
+            found.ok_or_else(|| {
+                suggest::unknown("strategy", name, known.iter().map(|strategy| &strategy.name))
+            })
         };
         let strategies = match (&sweep.strategies, &sweep.seeds) {
             (Some(names), _) => names.iter().map(find).collect::<Result<Vec<_>>>()?,
@@ -81,7 +89,13 @@ impl Build {
         Ok(Self {
             number,
             order: Order::new(sweep.seeds.clone(), names, max_trials, request.more),
-            search: Search::new(strategies, plan.steps(), &memory.search, slots, goal),
+            search: Search::new(
+                strategies,
+                plan.steps(),
+                &memory.search,
+                slots,
+                if plan.ranks_by_fmax() && goal == Goal::Best { Goal::Fmax } else { goal },
+            ),
             deadline: sweep.budget.map(|budget| Instant::now() + budget),
             memory,
             plan,
@@ -165,7 +179,8 @@ impl Build {
 
     /// Whether step `index` fails for this trial's searched strategy alone, and may not for the stock one.
     pub fn may_blame_strategy(&self, trial: &Trial, index: usize) -> bool {
-        let is_own = |name: &str, first_step| name == trial.strategy && name != STOCK_STRATEGY && first_step <= index;
+        let is_own =
+            |name: &str, first_step| name == trial.strategy && name != STOCK_STRATEGY && first_step <= index;
         !self.order.is_listed()
             && self.settings().strategies.is_none()
             && self.finalist.is_none()
@@ -174,7 +189,11 @@ impl Build {
 
     /// Takes a trial that ended with no verdict.
     pub fn take_setback(&mut self, chain: &Chain, state: TrialState, error: Error, broken: bool) {
-        self.search.observe(Observation { dropped: state == TrialState::Dropped, broken, ..observation(chain) });
+        self.search.observe(Observation {
+            dropped: state == TrialState::Dropped,
+            broken,
+            ..observation(chain)
+        });
         if broken {
             let stock = Trial { seed: 1, strategy: STOCK_STRATEGY.to_owned() };
             if !self.order.has_tried(&stock) && !self.urgent.contains(&stock) && self.timed == 0 {
@@ -220,13 +239,18 @@ impl Build {
         match timing.verdict {
             Verdict::Unconstrained => self.stop(StopReason::Unconstrained, None),
             Verdict::Incomplete => {
-                let error = Error::new(Exit::TimingUnproven, format!("{}: {}", judged.chain.trial, timing.reasons.join("; ")));
+                let error = Error::new(
+                    Exit::TimingUnproven,
+                    format!("{}: {}", judged.chain.trial, timing.reasons.join("; ")),
+                );
                 self.setback.get_or_insert(error);
                 if self.count_fruitless() {
                     self.stop(StopReason::Incomplete, None);
                 }
             }
-            Verdict::Failed if timing.apart_from_slack == Verdict::Unconstrained => self.stop(StopReason::Unconstrained, None),
+            Verdict::Failed if timing.apart_from_slack == Verdict::Unconstrained => {
+                self.stop(StopReason::Unconstrained, None)
+            }
             Verdict::Failed if !timing.seed_can_help() => self.stop(StopReason::Hopeless, None),
             Verdict::Failed | Verdict::Met => {}
         }
@@ -266,7 +290,9 @@ impl Build {
                 Verdict::Met => (3, fmax, timing.wns, is_incumbent(judged)),
                 // It stops the sweep, so it is the one to explain.
                 Verdict::Unconstrained => (2, None, None, false),
-                Verdict::Failed => (1, None, timing.worst_slack().filter(|_| misses_slack(timing)).or(timing.wns), false),
+                Verdict::Failed => {
+                    (1, None, timing.worst_slack().filter(|_| misses_slack(timing)).or(timing.wns), false)
+                }
                 Verdict::Incomplete => (0, None, None, false),
             }
         };
@@ -280,7 +306,9 @@ impl Build {
 
     pub fn waiver_for(&self, judged: &Judged) -> Option<Slack> {
         let timing = &judged.assessment.timing;
-        let misses_only_slack = misses_slack(timing) && timing.apart_from_slack == Verdict::Met && !judged.chain.ended_on_a_miss();
+        let misses_only_slack = misses_slack(timing)
+            && timing.apart_from_slack == Verdict::Met
+            && !judged.chain.ended_on_a_miss();
         let missing_ps = -timing.worst_slack()?.ps();
         self.allow_slack.filter(|allowed| misses_only_slack && missing_ps <= allowed.ps())
     }
@@ -290,11 +318,13 @@ impl Build {
         let (reason, error) = self.stop.clone().unwrap_or((StopReason::Exhausted, None));
         let error = error.into_iter().chain(self.setback.clone()).max_by_key(|error| error.exit);
         let verdict = self.best.as_ref().map(|best| best.assessment.timing.verdict);
-        let least = if reason == StopReason::Unconstrained { Exit::TimingUnproven } else { Exit::TimingMissed };
+        let least =
+            if reason == StopReason::Unconstrained { Exit::TimingUnproven } else { Exit::TimingMissed };
         let exits = [Some(least), verdict.map(Verdict::exit), error.as_ref().map(|error| error.exit)];
         let exit = exits.into_iter().flatten().max().unwrap_or(Exit::TimingMissed);
         // The timing that is shown says it already.
-        let error = error.filter(|error| error.exit != Exit::TimingUnproven || verdict != Some(Verdict::Incomplete));
+        let error =
+            error.filter(|error| error.exit != Exit::TimingUnproven || verdict != Some(Verdict::Incomplete));
         let mut outcome = Outcome::without_image(exit, reason, error);
         outcome.outlook = (self.timed > 0).then(|| self.search.outlook());
         if let Some(Judged { chain, assessment }) = &self.best {

@@ -8,7 +8,7 @@ use crate::flow::{Outputs, Plan, Step, Trial};
 use crate::reports::{self, Assessment};
 use crate::timing::Slack;
 
-pub const LOG: &str = "step.log";
+pub use crate::flow::CONSOLE_LOG as LOG;
 
 #[derive(Clone)]
 pub struct Done {
@@ -88,7 +88,11 @@ impl Chain {
     pub fn evidence(&self, plan: &Plan) -> Vec<Evidence> {
         let signoff = self.done.iter().zip(plan.steps()).filter(|(_, info)| info.signoff);
         signoff
-            .map(|(done, _)| Evidence { step: done.step.name.clone(), dir: done.entry.dir.clone(), reports: done.reports() })
+            .map(|(done, _)| Evidence {
+                step: done.step.name.clone(),
+                dir: done.entry.dir.clone(),
+                reports: done.reports(),
+            })
             .collect()
     }
 }

@@ -40,14 +40,17 @@ pub struct TrialForecast {
 pub fn forecast(workspace: &Workspace, target: Target, request: &Request) -> Result<Forecast> {
     let (action, board) = (target.action.name.clone(), target.board.id.clone());
     let design = Design::prepare(workspace, target, &request.prepare)?;
-    let tools = design.remembered_tools(&request.executor(&workspace.settings)).map_or_else(|| design.probe_here(), Ok)?;
+    let tools = design
+        .remembered_tools(&request.executor(&workspace.settings))
+        .map_or_else(|| design.probe_here(), Ok)?;
     let slots = request.capacity(&workspace.settings).slots;
     let mut build = Build::new(0, workspace, Plan::new(design, tools)?, request, slots)?;
     build.incumbent = images::latest_trial(workspace, &build.plan);
     let cache = Cache::open(workspace.cache_dir())?;
     let race = chain::race_length(&build.plan);
     let changed = changes(&build.memory.key_parts, &build.plan.key_parts());
-    let mut forecast = Forecast { action, board, changed, cached_trials: 0, winner: None, would_run: Vec::new() };
+    let mut forecast =
+        Forecast { action, board, changed, cached_trials: 0, winner: None, would_run: Vec::new() };
 
     let mut noted = memory::noted_trials(&cache, &build.plan).into_iter().map(|(trial, _)| trial);
     let mut shared = BTreeSet::new();
@@ -65,14 +68,22 @@ pub fn forecast(workspace: &Workspace, target: Target, request: &Request) -> Res
             forecast.cached_trials += 1;
         } else if replayed.is_none() {
             build.mark_tried(&trial, true);
-            let changes_from = |strategy: &crate::flow::StrategyInfo| (strategy.name == trial.strategy).then_some(strategy.first_step);
+            let changes_from = |strategy: &crate::flow::StrategyInfo| {
+                (strategy.name == trial.strategy).then_some(strategy.first_step)
+            };
             let own_from = build.plan.strategies().iter().find_map(changes_from).unwrap_or(race);
             let steps = build.plan.steps()[..race].iter().enumerate().skip(chain.done.len());
-            let steps = steps.filter(|(index, step)| step.per_seed || shared.insert((*index, (own_from <= *index).then(|| trial.strategy.clone()))));
-            forecast.would_run.push(TrialForecast { steps: steps.map(|(_, step)| step.name.clone()).collect(), trial });
+            let steps = steps.filter(|(index, step)| {
+                step.per_seed || shared.insert((*index, (own_from <= *index).then(|| trial.strategy.clone())))
+            });
+            forecast
+                .would_run
+                .push(TrialForecast { steps: steps.map(|(_, step)| step.name.clone()).collect(), trial });
         }
     }
-    let passed = build.best.filter(|best| best.assessment.timing.verdict == Verdict::Met && forecast.would_run.is_empty());
+    let passed = build
+        .best
+        .filter(|best| best.assessment.timing.verdict == Verdict::Met && forecast.would_run.is_empty());
     if let Some(Judged { mut chain, .. }) = passed {
         forecast.winner = Some(chain.trial.clone());
         if chain.follow_cache(&build.plan, &cache, build.plan.steps().len())?.is_some() {

@@ -22,19 +22,73 @@ pub struct Stamped {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
-    RunStarted { schema: u32, run: String, started: jiff::Timestamp, executor: String, slots: usize },
-    BuildStarted { build: usize, action: String, board: String },
-    TrialStarted { build: usize, trial: usize, seed: u64, strategy: String },
+    RunStarted {
+        schema: u32,
+        run: String,
+        started: jiff::Timestamp,
+        executor: String,
+        slots: usize,
+    },
+    BuildStarted {
+        build: usize,
+        action: String,
+        board: String,
+    },
+    TrialStarted {
+        build: usize,
+        trial: usize,
+        seed: u64,
+        strategy: String,
+    },
     /// Written before the job is launched.
-    StepStarted { build: usize, trial: usize, step: String, job: String, log: PathBuf, adopted: bool },
-    Progress { build: usize, trial: usize, stage: String, slack_ns: Option<f64> },
-    StepEnded { build: usize, job: String, succeeded: bool, seconds: f64, log: PathBuf },
-    Retrying { build: usize, trial: usize, step: String, reason: String, wait_seconds: f64 },
-    TrialEnded { build: usize, trial: usize, result: TrialResult },
-    Advice { build: usize, outlook: Outlook },
-    Note { build: Option<usize>, text: String },
-    BuildEnded { build: usize, outcome: Box<Outcome> },
-    RunEnded { exit: u8 },
+    StepStarted {
+        build: usize,
+        trial: usize,
+        step: String,
+        job: String,
+        log: PathBuf,
+        adopted: bool,
+    },
+    Progress {
+        build: usize,
+        trial: usize,
+        stage: String,
+        slack_ns: Option<f64>,
+    },
+    StepEnded {
+        build: usize,
+        job: String,
+        succeeded: bool,
+        seconds: f64,
+        log: PathBuf,
+    },
+    Retrying {
+        build: usize,
+        trial: usize,
+        step: String,
+        reason: String,
+        wait_seconds: f64,
+    },
+    TrialEnded {
+        build: usize,
+        trial: usize,
+        result: TrialResult,
+    },
+    Advice {
+        build: usize,
+        outlook: Outlook,
+    },
+    Note {
+        build: Option<usize>,
+        text: String,
+    },
+    BuildEnded {
+        build: usize,
+        outcome: Box<Outcome>,
+    },
+    RunEnded {
+        exit: u8,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

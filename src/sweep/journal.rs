@@ -47,9 +47,11 @@ impl RunFolder {
             None => all.pop().ok_or_else(|| {
                 Error::bad_input("there is no run in this workspace").help("start one with `bitsweep build`")
             }),
-            Some(id) => all.iter().find(|run| run.id == id).cloned().ok_or_else(|| {
-                suggest::unknown("run", id, all.iter().rev().map(|run| run.id.as_str()))
-            }),
+            Some(id) => all
+                .iter()
+                .find(|run| run.id == id)
+                .cloned()
+                .ok_or_else(|| suggest::unknown("run", id, all.iter().rev().map(|run| run.id.as_str()))),
         }
     }
 
@@ -88,7 +90,8 @@ impl RunFolder {
                 if let Event::RunStarted { schema, .. } = stamped.event
                     && schema > SCHEMA
                 {
-                    let message = format!("{} has format {schema}; this bitsweep reads {SCHEMA}", path.display());
+                    let message =
+                        format!("{} has format {schema}; this bitsweep reads {SCHEMA}", path.display());
                     return Err(Error::bad_input(message).help("use a newer bitsweep"));
                 }
                 record.apply(&stamped);
@@ -109,15 +112,32 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn begin(workspace: &Workspace, executor: &str, slots: usize, observers: Vec<&'a mut dyn Observer>) -> Result<Self> {
+    pub fn begin(
+        workspace: &Workspace,
+        executor: &str,
+        slots: usize,
+        observers: Vec<&'a mut dyn Observer>,
+    ) -> Result<Self> {
         let (folder, started) = create_folder(workspace)?;
         let alive = Lock::wait(&folder.dir.join("lock"))?;
         let path = folder.journal();
         let file = File::create(&path).or_site("create", &path)?;
         let run = folder.id.clone();
-        let mut journal =
-            Self { folder, record: RunRecord::default(), file, start: Instant::now(), observers, _alive: alive };
-        journal.emit(Event::RunStarted { schema: SCHEMA, run, started, executor: executor.to_owned(), slots });
+        let mut journal = Self {
+            folder,
+            record: RunRecord::default(),
+            file,
+            start: Instant::now(),
+            observers,
+            _alive: alive,
+        };
+        journal.emit(Event::RunStarted {
+            schema: SCHEMA,
+            run,
+            started,
+            executor: executor.to_owned(),
+            slots,
+        });
         Ok(journal)
     }
 

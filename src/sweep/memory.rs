@@ -42,12 +42,17 @@ impl Memory {
 
     fn path(workspace: &Workspace, plan: &Plan) -> PathBuf {
         let target = &plan.design.target;
-        workspace.state_dir().join("history").join(&target.action.name).join(format!("{}.json", target.board.id))
+        workspace
+            .state_dir()
+            .join("history")
+            .join(&target.action.name)
+            .join(format!("{}.json", target.board.id))
     }
 }
 
 /// States that leave no cache entry, most telling first.
-const NOTED_STATES: [TrialState; 4] = [TrialState::Unroutable, TrialState::Dropped, TrialState::TimedOut, TrialState::Running];
+const NOTED_STATES: [TrialState; 4] =
+    [TrialState::Unroutable, TrialState::Dropped, TrialState::TimedOut, TrialState::Running];
 
 /// Tells every runner that shares the cache that this trial was tried on these inputs.
 pub fn note_trial(cache: &Cache, plan: &Plan, trial: &Trial, state: TrialState) {

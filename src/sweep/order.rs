@@ -20,8 +20,16 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn new(seeds: Option<Seeds>, strategies: Vec<String>, max_trials: usize, more: Option<usize>) -> Self {
-        let past_the_list = seeds.as_ref().filter(|_| more.is_some()).and_then(|seeds| seeds.get(seeds.len().checked_sub(1)?));
+    pub fn new(
+        seeds: Option<Seeds>,
+        strategies: Vec<String>,
+        max_trials: usize,
+        more: Option<usize>,
+    ) -> Self {
+        let past_the_list = seeds
+            .as_ref()
+            .filter(|_| more.is_some())
+            .and_then(|seeds| seeds.get(seeds.len().checked_sub(1)?));
         Self { seeds, strategies, max_trials, more, tried: HashSet::new(), cursor: 0, past_the_list }
     }
 
@@ -60,7 +68,9 @@ impl Order {
             (Some(0), _) => return Vec::new(),
             (None, None) if self.tried.len() >= self.max_trials => return Vec::new(),
             (_, None) => search.candidates(running),
-            (_, Some(_)) => (0..self.strategies.len() as u64).filter_map(|ahead| self.listed(self.cursor + ahead)).collect(),
+            (_, Some(_)) => (0..self.strategies.len() as u64)
+                .filter_map(|ahead| self.listed(self.cursor + ahead))
+                .collect(),
         };
         candidates.into_iter().filter(|trial| !self.tried.contains(trial) && self.allows(trial)).collect()
     }

@@ -57,7 +57,13 @@ impl<'a> Pool<'a> {
     }
 
     pub fn request(&mut self, waiter: Waiter, step: Step) -> &mut Task {
-        let new = |step| Task { step, waiters: Vec::new(), setbacks: Setbacks::default(), not_before: None, job: None };
+        let new = |step| Task {
+            step,
+            waiters: Vec::new(),
+            setbacks: Setbacks::default(),
+            not_before: None,
+            job: None,
+        };
         let task = self.tasks.entry(step.key).or_insert_with(|| new(step));
         task.waiters.push(waiter);
         task
@@ -75,7 +81,9 @@ impl<'a> Pool<'a> {
     }
 
     pub fn has_queued_step(&self, build: usize) -> bool {
-        self.tasks.values().any(|task| task.job.is_none() && task.waiters.iter().any(|(owner, _)| *owner == build))
+        self.tasks
+            .values()
+            .any(|task| task.job.is_none() && task.waiters.iter().any(|(owner, _)| *owner == build))
     }
 
     pub fn start(&mut self, attempt: Attempt, build: usize) -> Result<()> {

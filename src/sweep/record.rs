@@ -67,7 +67,11 @@ impl RunRecord {
                 (self.started, self.slots) = (*started, *slots);
             }
             Event::BuildStarted { action, board, .. } => {
-                self.builds.push(BuildRecord { action: action.clone(), board: board.clone(), ..Default::default() });
+                self.builds.push(BuildRecord {
+                    action: action.clone(),
+                    board: board.clone(),
+                    ..Default::default()
+                });
             }
             Event::TrialStarted { build, trial, seed, strategy } => {
                 let trials = &mut self.builds.get_mut(*build)?.trials;
@@ -86,7 +90,8 @@ impl RunRecord {
             Event::StepStarted { build, trial, step, job, log, .. } => {
                 self.trial(*build, *trial)?.stage = step.clone();
                 let (step, log) = (step.clone(), log.clone());
-                let record = JobRecord { trial: *trial, step, started_at: *at, ended_at: None, succeeded: false, log };
+                let record =
+                    JobRecord { trial: *trial, step, started_at: *at, ended_at: None, succeeded: false, log };
                 self.builds[*build].jobs.insert(job.clone(), record);
             }
             Event::Progress { build, trial, stage, slack_ns } => {

@@ -31,7 +31,8 @@ impl Request {
 
     pub fn capacity(&self, settings: &Settings) -> Capacity {
         let jobs = self.jobs.or(settings.limits.jobs).map(|jobs| jobs.max(1));
-        let licences: BTreeMap<String, u32> = settings.licences.iter().map(|(name, seats)| (name.clone(), *seats)).collect();
+        let licences: BTreeMap<String, u32> =
+            settings.licences.iter().map(|(name, seats)| (name.clone(), *seats)).collect();
         if self.executor(settings) != LOCAL {
             return Capacity { slots: jobs.unwrap_or(CLUSTER_SLOTS), cores: None, memory: None, licences };
         }

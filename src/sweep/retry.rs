@@ -42,14 +42,21 @@ pub fn classify(end: &End, diagnosis: Option<Diagnosis>, missing: &[String]) -> 
         End::Exited(code @ 129..=192) => signalled(code - SHELL_SIGNAL_BASE),
         End::Exited(code) => (Fault::Unexplained, format!("it exited with status {code}")),
         End::Signalled(signal) => signalled(*signal),
-        End::TimedOut => return Some(Failure { fault: Fault::TimedOut, message: "it ran out of time".into() }),
-        End::OutOfMemory => return Some(Failure { fault: Fault::Memory, message: "it ran out of memory".into() }),
-        End::Cancelled => return Some(Failure { fault: Fault::Lost, message: "it was cancelled from outside".into() }),
+        End::TimedOut => {
+            return Some(Failure { fault: Fault::TimedOut, message: "it ran out of time".into() });
+        }
+        End::OutOfMemory => {
+            return Some(Failure { fault: Fault::Memory, message: "it ran out of memory".into() });
+        }
+        End::Cancelled => {
+            return Some(Failure { fault: Fault::Lost, message: "it was cancelled from outside".into() });
+        }
         End::Lost(why) => return Some(Failure { fault: Fault::Lost, message: why.clone() }),
         End::Refused(why) => return Some(Failure { fault: Fault::Site, message: why.clone() }),
     };
     // A tool that was killed may have logged errors that it would have survived.
-    let explained = diagnosis.map(diagnosed).filter(|found| found.fault != Fault::Design || fault == Fault::Unexplained);
+    let explained =
+        diagnosis.map(diagnosed).filter(|found| found.fault != Fault::Design || fault == Fault::Unexplained);
     Some(explained.unwrap_or(Failure { fault, message }))
 }
 
@@ -80,9 +87,14 @@ fn diagnosed(Diagnosis { cause, message }: Diagnosis) -> Failure {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
-    Again { after: Duration },
+    Again {
+        after: Duration,
+    },
     /// Another seed may do better. `exit` applies if none does.
-    NextSeed { state: TrialState, exit: Exit },
+    NextSeed {
+        state: TrialState,
+        exit: Exit,
+    },
     Stop(Exit),
 }
 
@@ -102,7 +114,8 @@ pub struct Setbacks {
 
 impl Setbacks {
     pub fn remedy(&mut self, failure: &mut Failure, per_seed: bool, patience: Patience) -> Remedy {
-        let give_up = |state, exit| if per_seed { Remedy::NextSeed { state, exit } } else { Remedy::Stop(exit) };
+        let give_up =
+            |state, exit| if per_seed { Remedy::NextSeed { state, exit } } else { Remedy::Stop(exit) };
         match failure.fault {
             Fault::Design => Remedy::Stop(Exit::Failed),
             Fault::LicenceAbsent | Fault::DiskFull | Fault::Site => Remedy::Stop(Exit::Site),
@@ -111,12 +124,15 @@ impl Setbacks {
             Fault::Unroutable => give_up(TrialState::Unroutable, Exit::TimingMissed),
             Fault::TimedOut => give_up(TrialState::TimedOut, Exit::TimingMissed),
             Fault::LicenceBusy if self.licence_time >= LONGEST_LICENCE_WAIT => {
-                failure.message += &format!(" (after {})", units::show_seconds(self.licence_time.as_secs_f64()));
+                failure.message +=
+                    &format!(" (after {})", units::show_seconds(self.licence_time.as_secs_f64()));
                 Remedy::Stop(Exit::Site)
             }
             Fault::LicenceBusy => {
                 let first = patience.first_licence_pause.max(Duration::from_millis(10));
-                let after = first.saturating_mul(1 << self.licence_waits.min(16)).min(LONGEST_LICENCE_PAUSE.max(first));
+                let after = first
+                    .saturating_mul(1 << self.licence_waits.min(16))
+                    .min(LONGEST_LICENCE_PAUSE.max(first));
                 self.licence_waits += 1;
                 self.licence_time += after;
                 Remedy::Again { after }
@@ -127,7 +143,10 @@ impl Setbacks {
                     return Remedy::Again { after: Duration::ZERO };
                 }
                 failure.message += &format!(" ({})", units::count(self.failures as usize, "attempt"));
-                give_up(TrialState::Error, if failure.fault == Fault::Crash { Exit::Failed } else { Exit::Site })
+                give_up(
+                    TrialState::Error,
+                    if failure.fault == Fault::Crash { Exit::Failed } else { Exit::Site },
+                )
             }
         }
     }
@@ -141,7 +160,9 @@ mod tests {
 
     fn remedies(fault: Fault, per_seed: bool) -> impl Iterator<Item = Remedy> {
         let mut setbacks = Setbacks::default();
-        std::iter::repeat_with(move || setbacks.remedy(&mut Failure { fault, message: String::new() }, per_seed, PATIENCE))
+        std::iter::repeat_with(move || {
+            setbacks.remedy(&mut Failure { fault, message: String::new() }, per_seed, PATIENCE)
+        })
     }
 
     #[test]
@@ -170,7 +191,9 @@ mod tests {
     #[test]
     fn licence_pauses_grow_and_end_after_a_day() {
         let pauses: Vec<u64> = remedies(Fault::LicenceBusy, true)
-            .map_while(|remedy| if let Remedy::Again { after } = remedy { Some(after.as_secs()) } else { None })
+            .map_while(
+                |remedy| if let Remedy::Again { after } = remedy { Some(after.as_secs()) } else { None },
+            )
             .collect();
         assert_eq!(pauses[..7], [30, 60, 120, 240, 480, 600, 600]);
         assert_eq!(pauses.iter().sum::<u64>() / 3600, 24);

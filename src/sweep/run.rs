@@ -16,7 +16,12 @@ use crate::images::{self, Ticket};
 use crate::workspace::{Target, Workspace};
 
 /// Bad input in any target is an error, before any tool starts. Other faults end only their own build.
-pub fn run(workspace: &Workspace, targets: Vec<Target>, request: &Request, observers: Vec<&mut dyn Observer>) -> Result<RunRecord> {
+pub fn run(
+    workspace: &Workspace,
+    targets: Vec<Target>,
+    request: &Request,
+    observers: Vec<&mut dyn Observer>,
+) -> Result<RunRecord> {
     let alarm = Alarm::install()?;
     let (executor, capacity) = (request.executor(&workspace.settings), request.capacity(&workspace.settings));
     let mut pool = Pool::new(&workspace.settings, alarm.waker());
@@ -31,7 +36,8 @@ pub fn run(workspace: &Workspace, targets: Vec<Target>, request: &Request, obser
         let design = alarm.ending_children(|| Design::prepare(workspace, target, &request.prepare));
         designs.push((action, board, design));
     }
-    let is_refused = designs.iter().any(|(.., design)| design.as_ref().is_err_and(|error| error.exit == Exit::BadInput));
+    let is_refused =
+        designs.iter().any(|(.., design)| design.as_ref().is_err_and(|error| error.exit == Exit::BadInput));
     for (action, board, design) in designs {
         if design.is_ok() && is_refused {
             continue;
@@ -62,7 +68,8 @@ pub fn run(workspace: &Workspace, targets: Vec<Target>, request: &Request, obser
     }
 
     let journal = &mut journal;
-    Engine { workspace, journal, cache, pool, capacity, executor, builds, tickets, jobs_started: 0 }.run(&alarm);
+    Engine { workspace, journal, cache, pool, capacity, executor, builds, tickets, jobs_started: 0 }
+        .run(&alarm);
     journal.emit(Event::RunEnded { exit: journal.record.exit().code() });
     Ok(std::mem::take(&mut journal.record))
 }

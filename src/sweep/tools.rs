@@ -12,7 +12,13 @@ use crate::flow::{Design, Toolchain};
 
 const ATTEMPTS: usize = 3;
 
-pub fn find(design: &Design, executor: &str, pool: &mut Pool, journal: &mut Journal, alarm: &Alarm) -> Result<Toolchain> {
+pub fn find(
+    design: &Design,
+    executor: &str,
+    pool: &mut Pool,
+    journal: &mut Journal,
+    alarm: &Alarm,
+) -> Result<Toolchain> {
     if let Some(tools) = design.remembered_tools(executor) {
         return Ok(tools);
     }

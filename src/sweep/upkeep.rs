@@ -25,7 +25,9 @@ pub fn cancel_runs(runs: &[RunFolder]) -> Result<()> {
 pub fn cancel_orphans(workspace: &Workspace, run: Option<&str>) -> Result<usize> {
     let (wake, _woken) = std::sync::mpsc::channel();
     let mut pool = Pool::new(&workspace.settings, wake);
-    for attempt in Attempt::orphans(workspace, |attempt| run.is_none_or(|run| attempt.job.name.starts_with(run))) {
+    for attempt in
+        Attempt::orphans(workspace, |attempt| run.is_none_or(|run| attempt.job.name.starts_with(run)))
+    {
         pool.adopt(attempt, 0)?;
     }
     pool.cancel_unwanted();
@@ -69,16 +71,23 @@ pub fn prune_snapshots(workspace: &Workspace, age: Duration, dry_run: bool) -> P
         return Pruned::default();
     }
     let found = walkdir::WalkDir::new(workspace.state_dir().join("inputs")).into_iter().flatten();
-    let old: Vec<_> = found.filter(|entry| entry.file_type().is_file() && is_older(entry.path(), age)).collect();
+    let old: Vec<_> =
+        found.filter(|entry| entry.file_type().is_file() && is_older(entry.path(), age)).collect();
     remove(old.iter().map(|entry| entry.path()), dry_run)
 }
 
 /// Removes the folders of jobs that ended long ago, and that no build came to collect.
 pub fn prune_jobs(workspace: &Workspace, age: Duration, dry_run: bool) -> Pruned {
-    let has_ended = |attempt: &Attempt| crate::exec::has_ended(&attempt.job) && is_older(&attempt.job.dir, age);
+    let has_ended =
+        |attempt: &Attempt| crate::exec::has_ended(&attempt.job) && is_older(&attempt.job.dir, age);
     if dry_run {
         let jobs = files::entries(&super::attempt::jobs_dir(workspace));
-        return remove(jobs.iter().filter(|dir| Attempt::read(dir).is_some_and(|job| has_ended(&job))).map(AsRef::as_ref), true);
+        return remove(
+            jobs.iter()
+                .filter(|dir| Attempt::read(dir).is_some_and(|job| has_ended(&job)))
+                .map(AsRef::as_ref),
+            true,
+        );
     }
     remove(Attempt::orphans(workspace, has_ended).iter().map(|attempt| attempt.job.dir.as_path()), false)
 }
@@ -91,8 +100,9 @@ fn is_older(path: &Path, age: Duration) -> bool {
 fn remove<'a>(paths: impl Iterator<Item = &'a Path>, dry_run: bool) -> Pruned {
     let mut pruned = Pruned::default();
     for path in paths {
-        let sizes = walkdir::WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
-        let bytes: u64 = sizes.filter(fs::Metadata::is_file).map(|metadata| metadata.len()).sum();
+        let sizes =
+            walkdir::WalkDir::new(path).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+        let bytes: u64 = sizes.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len()).sum();
         if dry_run || fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).is_ok() {
             pruned.entries += 1;
             pruned.bytes += bytes;

@@ -6,17 +6,14 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use globset::{GlobBuilder, GlobSetBuilder};
-
 use super::attempt::Attempt;
 use super::search::RouterWatch;
-use crate::flow::Flow;
+use crate::flow::{self, Flow};
 use crate::timing::Slack;
 
 const LONGEST_LINE: u64 = 16 * 1024;
 /// A tool that floods its log must not starve the loop.
 const MOST_BYTES_A_TICK: u64 = 8 << 20;
-const DEEPEST_LOG: usize = 6;
 const SEARCH_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Watch {
@@ -24,6 +21,8 @@ pub struct Watch {
     searched: Option<Instant>,
     pub since: Instant,
     router: RouterWatch,
+    /// The worst slack after placement, and the stage that gave it. nextpnr words its final slack alike.
+    placed: Option<(Slack, String)>,
     pub stage: String,
     pub slack: Option<Slack>,
 }
@@ -38,7 +37,15 @@ pub struct News {
 impl Watch {
     pub fn new(step: &str) -> Self {
         let (offsets, router) = (BTreeMap::new(), RouterWatch::default());
-        Self { offsets, searched: None, since: Instant::now(), router, stage: step.to_owned(), slack: None }
+        Self {
+            offsets,
+            searched: None,
+            since: Instant::now(),
+            router,
+            placed: None,
+            stage: step.to_owned(),
+            slack: None,
+        }
     }
 
     pub fn read(&mut self, attempt: &Attempt, flow: &Flow) -> News {
@@ -58,7 +65,13 @@ impl Watch {
                     self.stage = stage;
                 }
                 self.slack = progress.slack.or(self.slack);
-                news.placed = progress.slack.filter(|_| progress.placed).or(news.placed);
+                if let Some(slack) = progress.slack.filter(|_| progress.placed) {
+                    let (worst, stage) = self.placed.get_or_insert_with(|| (slack, self.stage.clone()));
+                    if *stage == self.stage {
+                        *worst = slack.min(*worst);
+                        (news.placed, self.slack) = (Some(*worst), Some(*worst));
+                    }
+                }
                 if let Some(remaining) = progress.remaining {
                     news.stalled = self.router.stalled(remaining, seconds);
                 }
@@ -70,18 +83,9 @@ impl Watch {
 }
 
 /// The console, then the further logs that the flow names.
-pub fn logs_of(attempt: &Attempt) -> Vec<PathBuf> {
-    let mut logs = vec![attempt.job.log.clone()];
-    let mut globs = GlobSetBuilder::new();
-    for glob in attempt.logs.iter().filter_map(|glob| GlobBuilder::new(glob).literal_separator(true).build().ok()) {
-        globs.add(glob);
-    }
-    if let Some(globs) = globs.build().ok().filter(|globs| !globs.is_empty()) {
-        let dir = &attempt.job.work_dir;
-        let found = walkdir::WalkDir::new(dir).max_depth(DEEPEST_LOG).into_iter().flatten().map(|entry| entry.into_path());
-        logs.extend(found.filter(|path| *path != attempt.job.log && path.strip_prefix(dir).is_ok_and(|inner| globs.is_match(inner))));
-    }
-    logs
+pub fn logs_of(Attempt { job, logs, .. }: &Attempt) -> Vec<PathBuf> {
+    let further = flow::matching(&job.work_dir, logs).into_iter().map(|path| job.work_dir.join(path));
+    [job.log.clone()].into_iter().chain(further.filter(|path| *path != job.log)).collect()
 }
 
 fn read_new_lines(path: &Path, offset: &mut u64, mut each: impl FnMut(&str)) -> std::io::Result<()> {

@@ -31,26 +31,41 @@ fn case(build: &BuildRecord) -> TestCase {
     let outcome = build.outcome.as_ref();
     let mut status = match outcome.map(|outcome| outcome.exit) {
         Some(Exit::Done) => TestCaseStatus::success(),
-        Some(Exit::TimingMissed | Exit::TimingUnproven | Exit::Failed) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Some(Exit::TimingMissed | Exit::TimingUnproven | Exit::Failed) => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let mut text = String::new();
     if let Some(outcome) = outcome {
-        text = summary::build(build, outcome) + &outcome.error.as_ref().map(diagnostic::render).unwrap_or_default();
-        status.set_message(summary::headline(build, outcome)).set_type(format!("exit {}", outcome.exit.code())).set_description(text.as_str());
+        text = summary::build(build, outcome)
+            + &outcome.error.as_ref().map(diagnostic::render).unwrap_or_default();
+        status
+            .set_message(summary::headline(build, outcome))
+            .set_type(format!("exit {}", outcome.exit.code()))
+            .set_description(text.as_str());
     }
     let best = outcome.and_then(|outcome| outcome.best);
     for (number, trial) in build.trials.iter().enumerate() {
         let passed = trial.result.verdict == Some(crate::timing::Verdict::Met);
         if !passed && Some(number) != best && trial.result.state != TrialState::Cancelled {
-            let kind = if trial.result.state == TrialState::Error { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+            let kind = if trial.result.state == TrialState::Error {
+                NonSuccessKind::Error
+            } else {
+                NonSuccessKind::Failure
+            };
             let mut rerun = TestRerun::new(kind);
             let line = trials::ended(trial).split_whitespace().collect::<Vec<_>>().join(" ");
-            rerun.set_type(trials::result(trial)).set_message(line).set_time(Duration::from_secs_f64(trial.result.seconds));
+            rerun
+                .set_type(trials::result(trial))
+                .set_message(line)
+                .set_time(Duration::from_secs_f64(trial.result.seconds));
             status.add_rerun(rerun);
         }
     }
     let mut case = TestCase::new(format!("{}/{}", build.action, build.board), status);
-    case.set_classname(format!("bitsweep.{}", build.action)).set_time(Duration::from_secs_f64(build.seconds)).set_system_out(text);
+    case.set_classname(format!("bitsweep.{}", build.action))
+        .set_time(Duration::from_secs_f64(build.seconds))
+        .set_system_out(text);
     case
 }

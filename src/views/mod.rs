@@ -2,7 +2,6 @@
 
 pub mod columns;
 pub mod diagnostic;
-pub mod timing;
 pub mod forecast;
 pub mod junit;
 pub mod markdown;
@@ -10,4 +9,5 @@ pub mod progress;
 pub mod run_json;
 pub mod run_markdown;
 pub mod summary;
+pub mod timing;
 pub mod trials;

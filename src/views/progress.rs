@@ -30,7 +30,9 @@ impl Progress {
         let is_plain = self.terminal.is_none();
         let trial_of = |build: &usize, trial: &usize| run.builds.get(*build)?.trials.get(*trial);
         let (build, text) = match event {
-            Event::BuildStarted { action, board, .. } => return Some(format!("building {action} for {board}")),
+            Event::BuildStarted { action, board, .. } => {
+                return Some(format!("building {action} for {board}"));
+            }
             Event::StepStarted { build, trial, step, adopted, .. } if is_plain || *adopted => {
                 let verb = if *adopted { "adopted from an earlier run" } else { "started" };
                 (build, format!("{}  {step} {verb}", trials::name(&trial_of(build, trial)?.trial)))
@@ -42,8 +44,18 @@ impl Progress {
                 (build, trials::running(trial, run.seconds))
             }
             Event::Retrying { build, trial, step, reason, wait_seconds } => {
-                let when = if *wait_seconds > 0.0 { format!(" in {}", units::show_seconds(*wait_seconds)) } else { String::new() };
-                (build, format!("{}  {step}: {reason}; trying again{when}", trials::name(&trial_of(build, trial)?.trial)))
+                let when = if *wait_seconds > 0.0 {
+                    format!(" in {}", units::show_seconds(*wait_seconds))
+                } else {
+                    String::new()
+                };
+                (
+                    build,
+                    format!(
+                        "{}  {step}: {reason}; trying again{when}",
+                        trials::name(&trial_of(build, trial)?.trial)
+                    ),
+                )
             }
             Event::TrialEnded { build, trial, result } => {
                 self.cached_lines += usize::from(result.cached);
@@ -75,7 +87,10 @@ impl Progress {
         let (rows, columns) = terminal.size();
         let builds = run.builds.iter().filter(|build| build.outcome.is_none());
         let mut lines: Vec<String> = builds
-            .flat_map(|build| trials::at_work(build).map(move |trial| format!("{}{}", prefix(run, build), trials::running(trial, at))))
+            .flat_map(|build| {
+                trials::at_work(build)
+                    .map(move |trial| format!("{}{}", prefix(run, build), trials::running(trial, at)))
+            })
             .collect();
         let room = usize::from(rows).saturating_sub(2).max(1);
         if lines.len() > room {

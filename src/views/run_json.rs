@@ -70,7 +70,11 @@ fn build(build: &BuildRecord) -> BuildDocument<'_> {
         exit: outcome.map(|outcome| outcome.exit.code()),
         winner: outcome.and_then(|outcome| outcome.winner.as_ref()),
         waived: outcome.is_some_and(|outcome| outcome.waived),
-        trials: build.trials.iter().map(|TrialRecord { trial, stage, result, .. }| TrialDocument { trial, stage, result }).collect(),
+        trials: build
+            .trials
+            .iter()
+            .map(|TrialRecord { trial, stage, result, .. }| TrialDocument { trial, stage, result })
+            .collect(),
         images: outcome.map_or(&[], |outcome| &outcome.images),
         manifest: outcome.and_then(|outcome| outcome.manifest.as_deref()),
         timing: outcome.and_then(|outcome| outcome.timing.as_ref()),

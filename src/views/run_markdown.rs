@@ -13,7 +13,8 @@ pub fn run(run: &RunRecord) -> String {
     let mut text = String::new();
     for (build, outcome) in run.builds.iter().filter_map(|build| Some((build, build.outcome.as_ref()?))) {
         let _ = writeln!(text, "### {}\n", escape(&summary::headline(build, outcome)));
-        let details = summary::build(build, outcome) + &outcome.error.as_ref().map(Error::to_string).unwrap_or_default();
+        let details = summary::build(build, outcome)
+            + &outcome.error.as_ref().map(Error::to_string).unwrap_or_default();
         for line in details.lines().skip(1).map(str::trim).filter(|line| !line.is_empty()) {
             let _ = writeln!(text, "- {}", escape(line));
         }
@@ -24,9 +25,17 @@ pub fn run(run: &RunRecord) -> String {
         for trial in &build.trials[skipped..] {
             let slack = trials::deciding_slack(trial).map(trials::slack).unwrap_or_default();
             let fmax = trial.result.fmax_mhz.map(|mhz| format!("{mhz:.2} MHz")).unwrap_or_default();
-            let time = if trial.result.cached { "cached".to_owned() } else { units::show_seconds(trial.result.seconds) };
+            let time = if trial.result.cached {
+                "cached".to_owned()
+            } else {
+                units::show_seconds(trial.result.seconds)
+            };
             let (seed, strategy) = (trial.trial.seed, escape(&trial.trial.strategy));
-            let _ = writeln!(text, "| {seed} | {strategy} | {} | {slack} | {fmax} | {time} |", trials::result(trial));
+            let _ = writeln!(
+                text,
+                "| {seed} | {strategy} | {} | {slack} | {fmax} | {time} |",
+                trials::result(trial)
+            );
         }
         if skipped > 0 {
             let _ = writeln!(text, "\nThe first {} are not shown.", units::count(skipped, "trial"));

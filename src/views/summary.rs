@@ -21,16 +21,26 @@ pub fn headline(build: &BuildRecord, outcome: &Outcome) -> String {
     let ended = build.trials.iter().filter(|trial| trial.result.state != TrialState::Cancelled).count();
     let effort = format!("{}, {}", units::count(ended, "trial"), units::show_seconds(build.seconds));
     let best = outcome.best.and_then(|best| build.trials.get(best));
-    let slack = best.and_then(trials::deciding_slack).map(|ns| format!(", slack {}", trials::slack(ns))).unwrap_or_default();
-    let fmax = best.and_then(|best| best.result.fmax_mhz).map(|mhz| format!(", Fmax {mhz:.2} MHz")).unwrap_or_default();
+    let slack = best
+        .and_then(trials::deciding_slack)
+        .map(|ns| format!(", slack {}", trials::slack(ns)))
+        .unwrap_or_default();
+    let fmax = best
+        .and_then(|best| best.result.fmax_mhz)
+        .map(|mhz| format!(", Fmax {mhz:.2} MHz"))
+        .unwrap_or_default();
     let what = match (&outcome.winner, outcome.stop_reason) {
-        (Some(trial), _) if outcome.waived => format!("timing FAILED, and is waived for the lab: {trial}{slack}"),
+        (Some(trial), _) if outcome.waived => {
+            format!("timing FAILED, and is waived for the lab: {trial}{slack}")
+        }
         (Some(trial), _) => format!("timing met by {trial}{slack}{fmax}"),
         (None, StopReason::Interrupted) => "no image: interrupted".to_owned(),
         (None, StopReason::Unconstrained) => "no image: timing is unconstrained".to_owned(),
         (None, StopReason::BadInput) => "no image: bad input".to_owned(),
         (None, _) if outcome.error.is_some() => "no image: the build failed".to_owned(),
-        (None, _) if outcome.timing.is_some() && outcome.verdict == Verdict::Incomplete => "no image: timing is not proven".to_owned(),
+        (None, _) if outcome.timing.is_some() && outcome.verdict == Verdict::Incomplete => {
+            "no image: timing is not proven".to_owned()
+        }
         (None, StopReason::Budget) => "no image: no trial met timing within the budget".to_owned(),
         (None, _) => "no image: no trial met timing".to_owned(),
     };
@@ -43,10 +53,16 @@ pub fn build(build: &BuildRecord, outcome: &Outcome) -> String {
         let more = seeds.len().saturating_sub(MOST_SEEDS_NAMED);
         let named = seeds[..seeds.len() - more].join(", ");
         let more = if more > 0 { format!(" and {more} more") } else { String::new() };
-        let _ = writeln!(text, "  seed{} {named}{more} failed on {clock}", if seeds.len() > 1 { "s" } else { "" });
+        let _ = writeln!(
+            text,
+            "  seed{} {named}{more} failed on {clock}",
+            if seeds.len() > 1 { "s" } else { "" }
+        );
     }
     let best = outcome.best.and_then(|best| build.trials.get(best));
-    if let (Some(best), Some(judgement)) = (best, outcome.timing.as_ref().filter(|timing| timing.verdict != Verdict::Met)) {
+    if let (Some(best), Some(judgement)) =
+        (best, outcome.timing.as_ref().filter(|timing| timing.verdict != Verdict::Met))
+    {
         let _ = writeln!(text, "  best trial: {}", best.trial);
         timing::failure(judgement).lines().for_each(|line| drop(writeln!(text, "  {line}")));
         if let Some(log) = &best.result.log {
@@ -57,7 +73,9 @@ pub fn build(build: &BuildRecord, outcome: &Outcome) -> String {
         let advice = outcome.outlook.iter().map(ToString::to_string).chain(next_step(build, outcome));
         advice.for_each(|advice| advice.lines().for_each(|line| drop(writeln!(text, "  {line}"))));
     }
-    if let Some(timing) = outcome.timing.as_ref().filter(|timing| outcome.winner.is_some() && !timing.not_checked.is_empty()) {
+    if let Some(timing) =
+        outcome.timing.as_ref().filter(|timing| outcome.winner.is_some() && !timing.not_checked.is_empty())
+    {
         let _ = writeln!(text, "  not checked: {}", timing.not_checked.join("; "));
     }
     for image in &outcome.images {
@@ -71,7 +89,11 @@ pub fn failing_clocks(build: &BuildRecord) -> IndexMap<&str, Vec<String>> {
     let mut clocks: IndexMap<&str, Vec<String>> = IndexMap::new();
     for record in &build.trials {
         let trial = &record.trial;
-        let name = if trial.strategy == crate::flow::STOCK_STRATEGY { trial.seed.to_string() } else { format!("{} ({})", trial.seed, trial.strategy) };
+        let name = if trial.strategy == crate::flow::STOCK_STRATEGY {
+            trial.seed.to_string()
+        } else {
+            format!("{} ({})", trial.seed, trial.strategy)
+        };
         for clock in &record.result.failing_clocks {
             clocks.entry(clock).or_default().push(name.clone());
         }
@@ -84,9 +106,17 @@ fn next_step(build: &BuildRecord, outcome: &Outcome) -> Option<String> {
     let more = build.trials.len().clamp(4, 100);
     Some(match (outcome.stop_reason, outcome.verdict) {
         (StopReason::Unconstrained, _) => "next: add the missing constraint, and build again".to_owned(),
-        (StopReason::Hopeless, _) => format!("next: change the design or its constraints; `{again} --more {more}` tries on regardless"),
-        (StopReason::Budget, _) => format!("next: `{again}` goes on from the trials that finished; a larger --budget gives it longer"),
-        (_, Verdict::Incomplete) if outcome.timing.is_some() => "next: read the log to see why the timing reports are not whole".to_owned(),
-        _ => format!("next: `{again} --more {more}` tries further trials; or shorten the paths, or lower the clock"),
+        (StopReason::Hopeless, _) => {
+            format!("next: change the design or its constraints; `{again} --more {more}` tries on regardless")
+        }
+        (StopReason::Budget, _) => format!(
+            "next: `{again}` goes on from the trials that finished; a larger --budget gives it longer"
+        ),
+        (_, Verdict::Incomplete) if outcome.timing.is_some() => {
+            "next: read the log to see why the timing reports are not whole".to_owned()
+        }
+        _ => format!(
+            "next: `{again} --more {more}` tries further trials; or shorten the paths, or lower the clock"
+        ),
     })
 }

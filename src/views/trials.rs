@@ -20,8 +20,15 @@ pub fn slack(ns: f64) -> String {
 /// The trials that are under way, and the winner while it runs its own steps.
 pub fn at_work(build: &BuildRecord) -> impl Iterator<Item = &TrialRecord> {
     let last = build.jobs.last().filter(|(_, job)| job.ended_at.is_none()).map(|(_, job)| job.trial);
-    let is_at_work = move |number: usize, state| state == TrialState::Running || (state == TrialState::Finished && last == Some(number));
-    build.trials.iter().enumerate().filter(move |(number, trial)| is_at_work(*number, trial.result.state)).map(|(_, trial)| trial)
+    let is_at_work = move |number: usize, state| {
+        state == TrialState::Running || (state == TrialState::Finished && last == Some(number))
+    };
+    build
+        .trials
+        .iter()
+        .enumerate()
+        .filter(move |(number, trial)| is_at_work(*number, trial.result.state))
+        .map(|(_, trial)| trial)
 }
 
 pub fn running(trial: &TrialRecord, now: f64) -> String {
@@ -32,7 +39,10 @@ pub fn running(trial: &TrialRecord, now: f64) -> String {
 
 /// The verdict, or else the state.
 pub fn result(trial: &TrialRecord) -> String {
-    trial.result.verdict.map_or_else(|| trial.result.state.name().replace('_', " "), |verdict| verdict.to_string())
+    trial
+        .result
+        .verdict
+        .map_or_else(|| trial.result.state.name().replace('_', " "), |verdict| verdict.to_string())
 }
 
 /// The slack that decided: the worst where any check fails, and else the setup slack.
@@ -41,7 +51,8 @@ pub fn deciding_slack(trial: &TrialRecord) -> Option<f64> {
 }
 
 pub fn ended(trial: &TrialRecord) -> String {
-    let time = if trial.result.cached { "cached".to_owned() } else { units::show_seconds(trial.result.seconds) };
+    let time =
+        if trial.result.cached { "cached".to_owned() } else { units::show_seconds(trial.result.seconds) };
     let slack = deciding_slack(trial).map(slack).unwrap_or_default();
     let mut line = format!("{}  {:<13} {slack:>10}  {time:<6}", name(&trial.trial), result(trial));
     if let Some(mhz) = trial.result.fmax_mhz {

@@ -52,7 +52,9 @@ impl Toy {
 
     /// Shell that runs `lines` in the first `times` attempts that reach it.
     pub fn first(times: usize, lines: &str) -> String {
-        format!("echo >> \"$TOY/$step$seed.count\"\nif [ \"$(wc -l < \"$TOY/$step$seed.count\")\" -le {times} ]; then\n{lines}\nfi")
+        format!(
+            "echo >> \"$TOY/$step$seed.count\"\nif [ \"$(wc -l < \"$TOY/$step$seed.count\")\" -le {times} ]; then\n{lines}\nfi"
+        )
     }
 
     /// Lines such as "start synth -", "start implement 3" and "end implement 3".
@@ -61,7 +63,10 @@ impl Toy {
     }
 
     pub fn count(&self, event: &str) -> usize {
-        self.events().iter().filter(|line| line.starts_with(event) && !line[event.len()..].starts_with(char::is_numeric)).count()
+        self.events()
+            .iter()
+            .filter(|line| line.starts_with(event) && !line[event.len()..].starts_with(char::is_numeric))
+            .count()
     }
 
     pub fn wait_for(&self, event: &str) {

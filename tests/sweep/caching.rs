@@ -25,7 +25,8 @@ fn touching_committing_or_moving_the_checkout_rebuilds_nothing() {
 #[test]
 fn editing_a_source_or_an_undeclared_header_rebuilds_and_the_dry_run_says_which() {
     let toy = Toy::passing(&[1]);
-    toy.write("actions/demo/demo.v", "`include \"inner/defs.vh\"\n").write("actions/demo/inner/defs.vh", "// 1\n");
+    toy.write("actions/demo/demo.v", "`include \"inner/defs.vh\"\n")
+        .write("actions/demo/inner/defs.vh", "// 1\n");
     toy.run("build --seeds 1 --dry-run").exits(0).says("not built here before").says("synth, implement");
     toy.run(BUILD).exits(0);
     toy.run("build --seeds 1 --dry-run").exits(0).says("no input has changed").says("nothing would run");
@@ -128,7 +129,8 @@ fn losers_give_up_their_checkpoints_and_keep_their_reports() {
 fn clean_prunes_by_age_and_size_and_leaves_images() {
     let toy = Toy::passing(&[3]);
     toy.run(BUILD).exits(0);
-    let removed = |flags: &str| toy.run(&format!("clean --json {flags}")).exits(0).json()["cache_entries"].clone();
+    let removed =
+        |flags: &str| toy.run(&format!("clean --json {flags}")).exits(0).json()["cache_entries"].clone();
     assert_eq!([removed(""), removed("--max-size 1G"), removed("--all --dry-run")], [0, 0, 5]);
     assert_eq!(removed("--max-size 0"), 5);
     toy.run(BUILD).exits(0);

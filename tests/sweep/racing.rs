@@ -25,7 +25,12 @@ fn seeds_are_tried_in_order_after_one_synthesis_until_one_passes() {
 fn a_miss_has_its_own_exit_code_and_leaves_no_image() {
     let toy = Toy::passing(&[]);
     toy.on_seed(2, "slack=-0.112");
-    let ran = toy.run("build --seeds 1..3").exits(3).says("best trial: seed 2").says("-0.112").says("failed on clk");
+    let ran = toy
+        .run("build --seeds 1..3")
+        .exits(3)
+        .says("best trial: seed 2")
+        .says("-0.112")
+        .says("failed on clk");
     let ran = ran.says("--more");
     let text = ran.stdout();
     let log = text.lines().find_map(|line| line.strip_prefix("  log: ")).unwrap();
@@ -72,7 +77,8 @@ fn the_budget_ends_the_sweep() {
 fn a_design_error_stops_every_trial_at_once() {
     let toy = Toy::passing(&[3]);
     toy.on_seed(1, "sleep 600").on_seed(2, "echo 'ERROR: pin led is not constrained'; exit 1");
-    let document = toy.run("build --seeds 1..3 --jobs 2 --json").exits(1).says("pin led is not constrained").json();
+    let document =
+        toy.run("build --seeds 1..3 --jobs 2 --json").exits(1).says("pin led is not constrained").json();
     assert_eq!(each(&document, "state"), json!(["cancelled", "error"]));
     assert_eq!(toy.processes(), [""; 0]);
 }
@@ -80,7 +86,9 @@ fn a_design_error_stops_every_trial_at_once() {
 /// Some tools exit 0 after a failed synthesis.
 #[test]
 fn success_needs_the_status_the_log_and_the_outputs() {
-    for (lines, cause) in [("exit 0", "without writing netlist.txt"), ("echo 'ERROR: synthesis failed'", "synthesis failed")] {
+    for (lines, cause) in
+        [("exit 0", "without writing netlist.txt"), ("echo 'ERROR: synthesis failed'", "synthesis failed")]
+    {
         let toy = Toy::passing(&[1]);
         toy.on("synth", lines);
         toy.run("build --seeds 1..3").exits(1).says(cause);
@@ -108,9 +116,16 @@ fn several_builds_share_the_slots_and_the_gravest_exit_wins() {
         toy.write(format!("actions/{action}/demo.v"), format!("// {text}\n"));
     }
     toy.on("implement", "mkdir \"$TOY/slot\"; sleep 0.02; rmdir \"$TOY/slot\"");
-    toy.on("implement", "case $(<../synth/netlist.txt) in *good*) slack=0.1;; *broken*) echo 'ERROR: no'; exit 1;; esac");
-    let document = toy.run("build demo slow broken --board toy --board other --seeds 1,2 --jobs 1 --json").exits(1).json();
-    let exits: Vec<_> = document["builds"].as_array().unwrap().iter().map(|build| build["exit"].clone()).collect();
+    toy.on(
+        "implement",
+        "case $(<../synth/netlist.txt) in *good*) slack=0.1;; *broken*) echo 'ERROR: no'; exit 1;; esac",
+    );
+    let document = toy
+        .run("build demo slow broken --board toy --board other --seeds 1,2 --jobs 1 --json")
+        .exits(1)
+        .json();
+    let exits: Vec<_> =
+        document["builds"].as_array().unwrap().iter().map(|build| build["exit"].clone()).collect();
     assert_eq!(exits, [0, 0, 3, 3, 1, 1]);
     assert!(toy.path("Images/demo/other/latest/demo.img").is_file());
 }
@@ -180,7 +195,10 @@ fn a_waiver_takes_the_nearest_miss_and_only_within_its_limit() {
     toy.run("build --seeds 1..3 --allow-slack 0.149ns").exits(3);
     let document = toy.run("build --seeds 1..3 --allow-slack 0.15ns --json").exits(0).json();
     let build = &document["builds"][0];
-    assert_eq!([&build["verdict"], &build["waived"], &build["winner"]["seed"]], [&json!("failed"), &json!(true), &json!(2)]);
+    assert_eq!(
+        [&build["verdict"], &build["waived"], &build["winner"]["seed"]],
+        [&json!("failed"), &json!(true), &json!(2)]
+    );
     assert_eq!(toy.count("start implement"), 3);
     assert!(!toy.path(LATEST).exists());
 }

@@ -10,7 +10,13 @@ const BUILD: &str = "build --seeds 1..3 --jobs 1";
 /// Seed 1 has missed, and seed 2, which will pass, waits at the gate "go".
 fn under_way() -> (Toy, Child) {
     let toy = Toy::passing(&[2]);
-    toy.on_seed(2, &format!("echo 'placed -0.250'; echo waiting >> \"$TOY/events\"; {}; echo 'nearly there'", Toy::gate("go")));
+    toy.on_seed(
+        2,
+        &format!(
+            "echo 'placed -0.250'; echo waiting >> \"$TOY/events\"; {}; echo 'nearly there'",
+            Toy::gate("go")
+        ),
+    );
     let build = toy.spawn(BUILD);
     toy.wait_for("waiting");
     (toy, build)
@@ -28,7 +34,9 @@ fn a_job_that_outlives_its_controller_is_adopted() {
         kill(build, death);
         toy.run("status").exits(0).says("abandoned");
         let again = toy.spawn(&format!("{BUILD} --events events.jsonl"));
-        wait_until("it is adopted", || toy.shell("grep -q '\"adopted\":true' events.jsonl").0.status.success());
+        wait_until("it is adopted", || {
+            toy.shell("grep -q '\"adopted\":true' events.jsonl").0.status.success()
+        });
         toy.open("go");
         Ran::from(again).exits(0).says("adopted");
         assert_eq!((toy.latest_seed(), toy.count("start implement"), toy.count("start synth")), (2, 2, 1));
@@ -112,7 +120,8 @@ fn clean_spares_a_live_run() {
 #[test]
 fn a_stored_journal_opens_even_when_cut_and_a_newer_one_is_refused() {
     let toy = Toy::passing(&[]);
-    let (path, journal) = (".bitsweep/runs/stored/journal.jsonl", include_str!("../fixtures/journal-1.jsonl"));
+    let (path, journal) =
+        (".bitsweep/runs/stored/journal.jsonl", include_str!("../fixtures/journal-1.jsonl"));
     toy.write(path, journal).run("status").exits(0).says("timing met by seed 2").says("seed 1 failed on clk");
     toy.write(path, &journal[..journal.len() / 2]).run("status").exits(0).says("abandoned");
     toy.write(path, journal.replace("\"schema\":1", "\"schema\":2")).run("status").exits(2).says("format 2");

@@ -4,7 +4,8 @@ use crate::each;
 use crate::support::toy::Toy;
 
 /// Fails a step that finds another one running.
-const ONE_AT_A_TIME: &str = "mkdir \"$TOY/busy\" || { echo 'ERROR: not alone'; exit 1; }; sleep 0.1; rmdir \"$TOY/busy\"";
+const ONE_AT_A_TIME: &str =
+    "mkdir \"$TOY/busy\" || { echo 'ERROR: not alone'; exit 1; }; sleep 0.1; rmdir \"$TOY/busy\"";
 
 #[test]
 fn a_busy_licence_keeps_the_seed_and_uses_up_no_retries() {
@@ -12,7 +13,10 @@ fn a_busy_licence_keeps_the_seed_and_uses_up_no_retries() {
     toy.write("bitsweep.toml", "[limits]\nretries = 0\nlicence_retry = '10ms'\n");
     toy.on_seed(1, &Toy::first(4, "echo 'licence busy'; exit 1"));
     toy.run("build --seeds 1,2 --jobs 1").exits(0).says("no licence is free");
-    assert_eq!((toy.latest_seed(), toy.count("start implement 1"), toy.count("start implement 2")), (1, 5, 0));
+    assert_eq!(
+        (toy.latest_seed(), toy.count("start implement 1"), toy.count("start implement 2")),
+        (1, 5, 0)
+    );
 }
 
 #[test]

@@ -30,7 +30,13 @@ impl Engine<'_, '_> {
         let collected = self.collect(&job, record, task.is_some());
         let (build, succeeded) = (self.builds[job.build].number, matches!(collected, Ok(Ok(_))));
         let shown = relative_to(self.workspace, &log);
-        self.journal.emit(Event::StepEnded { build, job: name.to_owned(), succeeded, seconds: record.seconds, log: shown });
+        self.journal.emit(Event::StepEnded {
+            build,
+            job: name.to_owned(),
+            succeeded,
+            seconds: record.seconds,
+            log: shown,
+        });
         for (index, trial) in task.iter().flat_map(|task| &task.waiters) {
             if let Some(chain) = self.builds[*index].open.get_mut(trial) {
                 (chain.cached, chain.log) = (false, Some(log.clone()));
@@ -50,7 +56,9 @@ impl Engine<'_, '_> {
             (Ok(_), None) => job.attempt.remove(),
             // The folder stays, so that the next run can collect it.
             (Err(error), task) => {
-                task.iter().flat_map(|task| &task.waiters).for_each(|waiter| self.stop_on(waiter, error.clone()));
+                task.iter()
+                    .flat_map(|task| &task.waiters)
+                    .for_each(|waiter| self.stop_on(waiter, error.clone()));
             }
         }
     }
@@ -72,12 +80,22 @@ impl Engine<'_, '_> {
         }
         let gathered = attempt.collect.gather(&attempt.job.work_dir);
         // A missing report is for the gate to judge.
-        let missing: Vec<String> = gathered.missing.into_iter().filter(|path| !attempt.collect.is_report(path)).collect();
-        let diagnosis = plan.design.flow.diagnose(&watch::logs_of(attempt), record.end == End::Exited(0) && missing.is_empty());
+        let missing: Vec<String> =
+            gathered.missing.into_iter().filter(|path| !attempt.collect.is_report(path)).collect();
+        let diagnosis = plan
+            .design
+            .flow
+            .diagnose(&watch::logs_of(attempt), record.end == End::Exited(0) && missing.is_empty());
         let exit_code = match (retry::classify(&record.end, diagnosis, &missing), &record.end) {
             (None, _) => 0,
-            (Some(failure), End::Exited(code @ 1..)) if attempt.exit_on_miss && matches!(failure.fault, Fault::Design | Fault::Unexplained) => {
-                let evidence = Evidence { step: attempt.step.clone(), dir: attempt.job.work_dir.clone(), reports: gathered.reports };
+            (Some(failure), End::Exited(code @ 1..))
+                if attempt.exit_on_miss && matches!(failure.fault, Fault::Design | Fault::Unexplained) =>
+            {
+                let evidence = Evidence {
+                    step: attempt.step.clone(),
+                    dir: attempt.job.work_dir.clone(),
+                    reports: gathered.reports,
+                };
                 if !build::misses_slack(&chain::judge(plan, &[evidence], &self.journal.folder.dir)?.timing) {
                     return Ok(Err(failure));
                 }
@@ -113,7 +131,8 @@ impl Engine<'_, '_> {
         let (index, trial) = task.waiters[0].clone();
         let build = &mut self.builds[index];
         let position = build.open.get(&trial).map_or(0, |chain| chain.done.len());
-        let per_seed = build.finalist.is_none() && build.plan.steps()[..=position].iter().any(|step| step.per_seed);
+        let per_seed =
+            build.finalist.is_none() && build.plan.steps()[..=position].iter().any(|step| step.per_seed);
         let remedy = match failure.fault {
             // It went down with the run that started it, which says nothing of the step.
             Fault::Lost if attempt.claim.is_some() => Remedy::Again { after: Duration::ZERO },
@@ -130,7 +149,13 @@ impl Engine<'_, '_> {
                 }
                 build.held_up_by = (failure.fault == Fault::LicenceBusy).then(|| message.clone());
                 let (build, trial) = (build.number, self.announce(&(index, trial)));
-                self.journal.emit(Event::Retrying { build, trial, step, reason: message, wait_seconds: after.as_secs_f64() });
+                self.journal.emit(Event::Retrying {
+                    build,
+                    trial,
+                    step,
+                    reason: message,
+                    wait_seconds: after.as_secs_f64(),
+                });
                 (task.job, task.not_before) = (None, Some(Instant::now() + after));
                 self.pool.tasks.shift_insert(0, task.step.key, task);
                 return attempt.remove();
@@ -140,12 +165,15 @@ impl Engine<'_, '_> {
         if exit != Exit::Failed {
             attempt.remove();
         } else if let Some(kept) = attempt.keep_in(&self.journal.folder.dir.join("failed")) {
-            help += &format!("\nthe step's folder is kept in {}", relative_to(self.workspace, &kept).display());
+            help +=
+                &format!("\nthe step's folder is kept in {}", relative_to(self.workspace, &kept).display());
         }
         let location = build.plan.locate(&failure.message);
         let error = Error::new(exit, format!("{step} failed: {message}")).help(help).at(location.as_ref());
         for waiter in &task.waiters {
-            let broken = exit == Exit::Failed && stops && self.builds[waiter.0].may_blame_strategy(&waiter.1, position);
+            let broken = exit == Exit::Failed
+                && stops
+                && self.builds[waiter.0].may_blame_strategy(&waiter.1, position);
             if stops && !broken {
                 self.stop_on(waiter, error.clone());
             } else if let Some(chain) = self.close_trial(waiter, state, Some(error.message.clone())) {

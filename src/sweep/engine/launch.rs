@@ -38,7 +38,9 @@ impl Engine<'_, '_> {
     pub(super) fn launch_queued(&mut self) -> bool {
         let running: Vec<&Demand> = self.pool.running.values().map(|job| &job.demand).collect();
         let is_due = |not_before: Option<Instant>| not_before.is_none_or(|time| Instant::now() >= time);
-        for (key, task) in self.pool.tasks.iter().filter(|(_, task)| task.job.is_none() && is_due(task.not_before)) {
+        for (key, task) in
+            self.pool.tasks.iter().filter(|(_, task)| task.job.is_none() && is_due(task.not_before))
+        {
             let demand = self.demand(task.waiters[0].0, &task.step);
             match self.capacity.admits(&running, &demand) {
                 Admission::NoLicence => {}
@@ -64,13 +66,20 @@ impl Engine<'_, '_> {
         let task = &self.pool.tasks[&key];
         let (waiter, step) = (task.waiters[0].clone(), task.step.clone());
         // Another run may have finished it while it was queued.
-        if self.cache.get(&key).is_some_and(|entry| entry.verify(&entry.digests().into_keys().collect::<Vec<_>>())) {
+        if self
+            .cache
+            .get(&key)
+            .is_some_and(|entry| entry.verify(&entry.digests().into_keys().collect::<Vec<_>>()))
+        {
             let waiters = self.pool.tasks.shift_remove(&key).map(|task| task.waiters).unwrap_or_default();
             return waiters.iter().for_each(|waiter| self.advance(waiter));
         }
         if let (true, Some(need), Some(limit)) = (alone, demand.memory, self.capacity.memory) {
             let (need, limit) = (units::show_size(need), units::show_size(limit));
-            let warning = format!("warning: {} may need {need} of memory and there is {limit}, so it runs alone", step.name);
+            let warning = format!(
+                "warning: {} may need {need} of memory and there is {limit}, so it runs alone",
+                step.name
+            );
             self.journal.note(self.builds[waiter.0].number, warning);
         }
         self.jobs_started += 1;
@@ -94,7 +103,14 @@ impl Engine<'_, '_> {
         attempt::remove_folder(&dir);
     }
 
-    fn prepare(&self, (index, trial): &Waiter, step: &Step, demand: Demand, name: &str, dir: &Path) -> Result<Prepared> {
+    fn prepare(
+        &self,
+        (index, trial): &Waiter,
+        step: &Step,
+        demand: Demand,
+        name: &str,
+        dir: &Path,
+    ) -> Result<Prepared> {
         let (build, settings) = (&self.builds[*index], &self.workspace.settings);
         files::create_dir(dir)?;
         self.check_disk(dir)?;
@@ -143,8 +159,10 @@ impl Engine<'_, '_> {
             if let Some(free) = host::free_disk(place).filter(|free| *free < least) {
                 let (free, least) = (units::show_size(free), units::show_size(least));
                 let place = place.parent().filter(|_| place == dir).unwrap_or(place).display();
-                return Err(Error::site(format!("the disk is full: {place} has {free} free, and {least} is the least"))
-                    .help("free some space, for example with `bitsweep clean`, and run the same command again"));
+                return Err(Error::site(format!(
+                    "the disk is full: {place} has {free} free, and {least} is the least"
+                ))
+                .help("free some space, for example with `bitsweep clean`, and run the same command again"));
             }
         }
         Ok(())

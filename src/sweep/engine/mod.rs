@@ -86,7 +86,8 @@ impl Engine<'_, '_> {
 
     fn has_no_job_to_wait_for(&mut self, alarm: &Alarm) -> bool {
         let mut jobs = self.pool.running.values();
-        let overdue = jobs.all(|job| job.cancelled.is_some_and(|since| since.elapsed() > LONGEST_WAIT_FOR_CANCELLED_JOBS));
+        let overdue = jobs
+            .all(|job| job.cancelled.is_some_and(|since| since.elapsed() > LONGEST_WAIT_FOR_CANCELLED_JOBS));
         let leaving = overdue || alarm.interrupts() > 2;
         if leaving && !self.pool.running.is_empty() {
             let jobs = units::count(self.pool.running.len(), "job");

@@ -11,7 +11,9 @@ use crate::timing::Slack;
 
 impl Engine<'_, '_> {
     pub(super) fn job_is_running(&mut self, name: &str) {
-        let Some(job) = self.pool.running.get_mut(name).filter(|job| job.attempt.executor != LOCAL) else { return };
+        let Some(job) = self.pool.running.get_mut(name).filter(|job| job.attempt.executor != LOCAL) else {
+            return;
+        };
         job.watch.since = Instant::now();
         self.builds[job.build].held_up_by = None;
         self.report_progress(name);
@@ -38,7 +40,9 @@ impl Engine<'_, '_> {
         let hopeless = match news.placed {
             _ if !build.may_drop_trials() => None,
             _ if news.stalled => Some("its router no longer converges".to_owned()),
-            Some(estimate) if build.search.should_drop(&waiter.1, estimate) => Some(format!("its estimate after placement is {estimate}")),
+            Some(estimate) if build.search.should_drop(&waiter.1, estimate) => {
+                Some(format!("its estimate after placement is {estimate}"))
+            }
             _ => None,
         };
         if news.changed {
@@ -47,7 +51,12 @@ impl Engine<'_, '_> {
         if let Some(why) = hopeless
             && let Some(chain) = self.close_trial(&waiter, TrialState::Dropped, Some(why.clone()))
         {
-            self.builds[waiter.0].take_setback(&chain, TrialState::Dropped, Error::new(Exit::TimingMissed, why), false);
+            self.builds[waiter.0].take_setback(
+                &chain,
+                TrialState::Dropped,
+                Error::new(Exit::TimingMissed, why),
+                false,
+            );
         }
     }
 
@@ -55,7 +64,12 @@ impl Engine<'_, '_> {
         let Some(waiter) = self.waiter_of(name) else { return };
         let (build, trial) = (self.builds[waiter.0].number, self.announce(&waiter));
         let watch = &self.pool.running[name].watch;
-        self.journal.emit(Event::Progress { build, trial, stage: watch.stage.clone(), slack_ns: watch.slack.map(Slack::ns) });
+        self.journal.emit(Event::Progress {
+            build,
+            trial,
+            stage: watch.stage.clone(),
+            slack_ns: watch.slack.map(Slack::ns),
+        });
     }
 
     fn waiter_of(&self, job: &str) -> Option<Waiter> {

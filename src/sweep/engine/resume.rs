@@ -17,14 +17,24 @@ impl Engine<'_, '_> {
                 self.builds[index].fail(error);
             }
         }
-        let adopted: Vec<_> = self.pool.running.values().map(|job| (job.build, job.attempt.trial.clone(), job.attempt.plan_key)).collect();
+        let adopted: Vec<_> = self
+            .pool
+            .running
+            .values()
+            .map(|job| (job.build, job.attempt.trial.clone(), job.attempt.plan_key))
+            .collect();
         for (index, trial, plan_key) in adopted {
             let build = &self.builds[index];
             // An edit that leaves this step's key alone, such as a new clock during synthesis, wastes nothing.
             let mut chain = Chain::new(trial);
             let next = chain.follow_cache(&build.plan, &self.cache, chain::race_length(&build.plan));
-            let is_of_use = plan_key == build.plan.key || matches!(&next, Ok(Some(step)) if self.pool.job_for(&step.key).is_some());
-            if is_of_use && next.is_ok() && build.order.allows(&chain.trial) && !build.order.has_tried(&chain.trial) {
+            let is_of_use = plan_key == build.plan.key
+                || matches!(&next, Ok(Some(step)) if self.pool.job_for(&step.key).is_some());
+            if is_of_use
+                && next.is_ok()
+                && build.order.allows(&chain.trial)
+                && !build.order.has_tried(&chain.trial)
+            {
                 self.open_trial(index, chain, true);
             }
         }
@@ -54,7 +64,8 @@ impl Engine<'_, '_> {
             }
             let mut chain = Chain::new(trial.clone());
             if chain.follow_cache(&build.plan, &self.cache, chain::race_length(&build.plan))?.is_none() {
-                let assessment = chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
+                let assessment =
+                    chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
                 if assessment.timing.verdict == Verdict::Incomplete && !build.order.is_extended() {
                     // A report may have been cut by something that has passed, so it gets another go.
                     let signoff = chain.done.iter().zip(build.plan.steps()).filter(|(_, info)| info.signoff);

@@ -71,7 +71,8 @@ impl Engine<'_, '_> {
         } else if is_finalist {
             self.deposit(waiter)?;
         } else {
-            let assessment = chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
+            let assessment =
+                chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
             let chain = build.open.shift_remove(trial).expect("it was open a moment ago");
             self.take_verdict(*index, Judged { chain, assessment });
             self.builds[*index].stop_if_hopeless();
@@ -88,12 +89,18 @@ impl Engine<'_, '_> {
         chain.rewinds += 1;
         if chain.rewinds > MOST_REWINDS {
             let cache = self.workspace.cache_dir();
-            return self.stop_on(waiter, Error::site(format!("the cache in {} keeps losing files", cache.display())));
+            return self.stop_on(
+                waiter,
+                Error::site(format!("the cache in {} keeps losing files", cache.display())),
+            );
         }
         if to_step < chain::race_length(&build.plan) && build.finalist.take().is_some() {
             (build.best, build.stop) = (None, None);
         }
-        self.journal.note(build.number, format!("{trial}: the cached {} is gone or damaged, so it runs again", damaged.step.name));
+        self.journal.note(
+            build.number,
+            format!("{trial}: the cached {} is gone or damaged, so it runs again", damaged.step.name),
+        );
         self.advance(waiter);
     }
 
@@ -116,20 +123,38 @@ impl Engine<'_, '_> {
         let build = &mut self.builds[index];
         let (result, out) = build.take_verdict(judged);
         // The nearest miss keeps its checkpoint, since a waiver may yet want it.
-        if let Some(loser) = out.filter(|loser| !result.cached && build::misses_slack(&loser.assessment.timing)) {
-            for (done, _) in loser.chain.done.iter().zip(build.plan.steps()).filter(|(_, info)| info.per_seed && info.signoff) {
-                self.cache.trim(&done.step.key, |path| path == chain::LOG || done.step.collect.is_report(path));
+        if let Some(loser) =
+            out.filter(|loser| !result.cached && build::misses_slack(&loser.assessment.timing))
+        {
+            for (done, _) in loser
+                .chain
+                .done
+                .iter()
+                .zip(build.plan.steps())
+                .filter(|(_, info)| info.per_seed && info.signoff)
+            {
+                self.cache
+                    .trim(&done.step.key, |path| path == chain::LOG || done.step.collect.is_report(path));
             }
         }
         let is_news = !result.cached && result.verdict == Some(crate::timing::Verdict::Failed);
-        self.journal.emit(Event::TrialEnded { build: build.number, trial, result: TrialResult { log, ..result } });
+        self.journal.emit(Event::TrialEnded {
+            build: build.number,
+            trial,
+            result: TrialResult { log, ..result },
+        });
         if is_news && trial + 1 >= FIRST_ADVICE_AFTER && (trial + 1).is_power_of_two() {
             self.journal.emit(Event::Advice { build: build.number, outlook: build.search.outlook() });
         }
     }
 
     /// Ends a trial that has no verdict, and returns it.
-    pub(super) fn close_trial(&mut self, waiter @ (index, trial): &Waiter, state: TrialState, message: Option<String>) -> Option<Chain> {
+    pub(super) fn close_trial(
+        &mut self,
+        waiter @ (index, trial): &Waiter,
+        state: TrialState,
+        message: Option<String>,
+    ) -> Option<Chain> {
         self.pool.release(waiter);
         let build = &mut self.builds[*index];
         let mut chain = build.open.shift_remove(trial)?;
@@ -141,11 +166,18 @@ impl Engine<'_, '_> {
         Some(chain)
     }
 
-    pub(super) fn report_unjudged(&mut self, index: usize, chain: &Chain, state: TrialState, message: Option<String>) {
+    pub(super) fn report_unjudged(
+        &mut self,
+        index: usize,
+        chain: &Chain,
+        state: TrialState,
+        message: Option<String>,
+    ) {
         let build = &self.builds[index];
         let Some(&trial) = build.numbers.get(&chain.trial) else { return };
         let record = &self.journal.record.builds[build.number];
-        let last_job = record.jobs.values().rev().take(4 * self.capacity.slots).find(|job| job.trial == trial);
+        let last_job =
+            record.jobs.values().rev().take(4 * self.capacity.slots).find(|job| job.trial == trial);
         let seconds = last_job.map_or(0.0, |job| job.ended_at.unwrap_or(self.journal.age()) - job.started_at);
         let log = chain.log.as_ref().map(|log| relative_to(self.workspace, log));
         let seconds = (seconds * 1000.0).round() / 1000.0;

@@ -1,11 +1,11 @@
 //! The end of a build: the winner's own steps, its deposit, and the outcome.
 
 use super::Engine;
+use crate::base::Exit;
 use crate::base::Result;
 use crate::images::{self, DoneStep, Winner};
 use crate::sweep::events::{Event, Outcome};
 use crate::sweep::pool::Waiter;
-use crate::base::Exit;
 
 impl Engine<'_, '_> {
     /// Once a sweep has a reason to stop, cancels the losers and starts the winner's steps.
@@ -22,7 +22,9 @@ impl Engine<'_, '_> {
         }
         self.cancel_open_trials(index);
         let build = &mut self.builds[index];
-        let Some(chain) = build.best.as_ref().filter(|best| build.accepts(best)).map(|best| best.chain.clone()) else {
+        let Some(chain) =
+            build.best.as_ref().filter(|best| build.accepts(best)).map(|best| best.chain.clone())
+        else {
             return self.end_without_image(index);
         };
         if let Some(error) = build.stop.as_mut().and_then(|(_, error)| error.take()) {
@@ -45,11 +47,19 @@ impl Engine<'_, '_> {
             reports: done.reports(),
         });
         let run = self.journal.folder.id.clone();
-        let winner = Winner { trial: trial.clone(), assessment: best.assessment.clone(), steps: steps.collect(), waiver, run };
+        let winner = Winner {
+            trial: trial.clone(),
+            assessment: best.assessment.clone(),
+            steps: steps.collect(),
+            waiver,
+            run,
+        };
         let deposited = match images::deposit(self.workspace, &build.plan, &self.tickets[*index], winner) {
             Ok(deposited) => deposited,
             Err(error) => {
-                let is_whole = |done: &crate::sweep::chain::Done| done.entry.verify(&done.outputs.keys().cloned().collect::<Vec<_>>());
+                let is_whole = |done: &crate::sweep::chain::Done| {
+                    done.entry.verify(&done.outputs.keys().cloned().collect::<Vec<_>>())
+                };
                 let damaged = chain.done.iter().rposition(|done| !is_whole(done)).ok_or(error)?;
                 self.rewind(waiter, damaged);
                 return Ok(());
