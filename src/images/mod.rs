@@ -3,6 +3,7 @@
 mod archive;
 mod deposit;
 pub mod formats;
+pub mod formats;
 mod git;
 mod inputs;
 pub mod listing;

@@ -15,7 +15,8 @@ endmodule
 
 fn counter(folder: &str, clocks: &str) -> Sandbox {
     let sandbox = Sandbox::named(folder);
-    let manifest = format!("top = 'top'\nboard = 'icestick'\nsources = ['*.v']\nconstraints = ['pins.pcf']\n{clocks}");
+    let manifest =
+        format!("top = 'top'\nboard = 'icestick'\nsources = ['*.v']\nconstraints = ['pins.pcf']\n{clocks}");
     sandbox.write("actions/count/action.toml", manifest).write("actions/count/top [v1].v", COUNTER);
     sandbox.write("actions/count/pins.pcf", "set_io fast 21\nset_io led 95\n");
     sandbox
@@ -23,7 +24,10 @@ fn counter(folder: &str, clocks: &str) -> Sandbox {
 
 fn third_party(name: &str, variable: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.copy(&repository(&format!("tests/fixtures/designs/{name}.toml")), &format!("actions/{name}/action.toml"));
+    sandbox.copy(
+        &repository(&format!("tests/fixtures/designs/{name}.toml")),
+        &format!("actions/{name}/action.toml"),
+    );
     std::os::unix::fs::symlink(provided(variable), sandbox.path(format!("actions/{name}/{name}"))).unwrap();
     sandbox
 }

@@ -102,30 +102,41 @@ impl Bitstream {
 
     /// The number of flash data lines that the bitstream asks for.
     pub fn spi_width(&self) -> Option<u32> {
-        if self.is_pair { Some(8) } else { self.summary.as_ref().map(|summary| summary.spi_width.unwrap_or(1)) }
+        if self.is_pair {
+            Some(8)
+        } else {
+            self.summary.as_ref().map(|summary| summary.spi_width.unwrap_or(1))
+        }
     }
 
     pub fn findings(&self, found: &mut Verified) {
         let Some(summary) = &self.summary else {
-            return found.not_checked.push("its packets and CRC, as this FPGA family has another format".into());
+            return found
+                .not_checked
+                .push("its packets and CRC, as this FPGA family has another format".into());
         };
         if self.is_pair {
             found.checked.push("the halves are in order and of one length".into());
         }
-        let of_pair = if self.is_pair { ", so nothing proves that the halves are from one build" } else { "" };
+        let of_pair =
+            if self.is_pair { ", so nothing proves that the halves are from one build" } else { "" };
         if summary.encrypted {
             return found.not_checked.push(format!("its CRC, IDCODE and end, as it is encrypted{of_pair}"));
         }
         if summary.unguarded {
             found.not_checked.push(format!("its CRC, as it was built without one{of_pair}"));
         } else {
-            let over = if self.is_pair { "the merged halves, which are thus one build" } else { "the stream" };
+            let over =
+                if self.is_pair { "the merged halves, which are thus one build" } else { "the stream" };
             let (checks, dies) = (count(summary.crc_checks, "check"), count(summary.dies, "die"));
             found.checked.push(format!("the configuration CRC matches over {over} ({checks}, {dies})"));
         }
         match summary.idcodes.first().and_then(|idcode| device(*idcode)) {
             Some((_, name, dies)) if summary.dies < *dies => {
-                found.not_checked.push(format!("that it is whole: it configures {} of the {name}'s {dies} dies", summary.dies));
+                found.not_checked.push(format!(
+                    "that it is whole: it configures {} of the {name}'s {dies} dies",
+                    summary.dies
+                ));
             }
             _ => found.checked.push("the stream runs to its closing command".into()),
         }
@@ -140,12 +151,17 @@ impl Bitstream {
         if let (Some(wanted), false) = (target.idcode, idcodes.is_empty()) {
             if let Some(other) = idcodes.iter().find(|idcode| (*idcode ^ wanted) & IDCODE_MASK != 0) {
                 let (other, wanted) = (show_idcode(*other), show_idcode(wanted));
-                return Err(fault(format!("it is for another part: its IDCODE is {other}, and {board} has {wanted}")));
+                return Err(fault(format!(
+                    "it is for another part: its IDCODE is {other}, and {board} has {wanted}"
+                )));
             }
             found.checked.push(format!("IDCODE {} is that of {board}", show_idcode(wanted)));
         } else if !idcodes.is_empty() {
             if !target.part.to_lowercase().starts_with('x') {
-                return Err(fault(format!("it is for another part: an AMD one, and {board} has {}", target.part)));
+                return Err(fault(format!(
+                    "it is for another part: an AMD one, and {board} has {}",
+                    target.part
+                )));
             }
             found.not_checked.push(format!("its IDCODE, as the profile of {board} gives none"));
         }
@@ -153,7 +169,10 @@ impl Bitstream {
         if let Wrapper::Bit(header) = &self.wrapper
             && bare_part(&header.part) != bare_part(target.part)
         {
-            return Err(fault(format!("it is for another part: {}, and {board} has {}", header.part, target.part)));
+            return Err(fault(format!(
+                "it is for another part: {}, and {board} has {}",
+                header.part, target.part
+            )));
         }
         Ok(())
     }
@@ -168,13 +187,19 @@ impl Bitstream {
         let lines = flash.interface.to_lowercase().strip_prefix("spix").and_then(|lines| lines.parse().ok());
         match (self.spi_width(), lines) {
             (Some(8), Some(8)) if !self.is_pair => {
-                return Err(fault(format!("it is not split, and {board} needs a primary and a secondary half")));
+                return Err(fault(format!(
+                    "it is not split, and {board} needs a primary and a secondary half"
+                )));
             }
             // A narrower image only boots more slowly, but a single chip cannot feed a pair's card.
             (Some(width), Some(lines)) if width > lines || (lines == 8 && width < 8) => {
-                return Err(fault(format!("it is built for SPIx{width}, and the flash of {board} is SPIx{lines}")));
+                return Err(fault(format!(
+                    "it is built for SPIx{width}, and the flash of {board} is SPIx{lines}"
+                )));
             }
-            (Some(width), Some(lines)) => found.checked.push(format!("SPIx{width} suits the SPIx{lines} flash")),
+            (Some(width), Some(lines)) => {
+                found.checked.push(format!("SPIx{width} suits the SPIx{lines} flash"))
+            }
             _ => found.not_checked.push(format!("that it suits a {} flash", flash.interface)),
         }
         let end = match self.wrapper {
@@ -182,7 +207,10 @@ impl Bitstream {
                 // Each chip of a pair sees half the address.
                 let start = if self.is_pair { 2 * address } else { address };
                 if start != flash.offset && address != flash.offset {
-                    return Err(fault(format!("it loads at {address:#x}, and {board} boots from {:#x}", flash.offset)));
+                    return Err(fault(format!(
+                        "it loads at {address:#x}, and {board} boots from {:#x}",
+                        flash.offset
+                    )));
                 }
                 flash.offset + self.length
             }
@@ -204,7 +232,9 @@ impl Flash<'_> {
     pub fn holds(&self, end: u64, board: &str) -> io::Result<String> {
         let (needed, room) = (show_size(end), show_size(self.bytes));
         if end > self.bytes {
-            return Err(fault(format!("it does not fit: it needs {end} bytes, and the flash of {board} has {room}")));
+            return Err(fault(format!(
+                "it does not fit: it needs {end} bytes, and the flash of {board} has {room}"
+            )));
         }
         Ok(format!("{needed} fits the {room} flash"))
     }

@@ -16,8 +16,10 @@ const CLOSED_FORMAT: &str = "the bitstream inside and its part, as Intel does no
 pub fn check_aocx(path: &Path, found: &mut Verified) -> io::Result<()> {
     let length = path.metadata()?.len();
     let cache = object::ReadCache::new(File::open(path)?);
-    let file = object::File::parse(&cache).map_err(|cause| fault(format!("it is cut short or damaged: {cause}")))?;
-    let ends = |section: object::Section<_>| section.file_range().map(|(start, size)| start.saturating_add(size));
+    let file =
+        object::File::parse(&cache).map_err(|cause| fault(format!("it is cut short or damaged: {cause}")))?;
+    let ends =
+        |section: object::Section<_>| section.file_range().map(|(start, size)| start.saturating_add(size));
     if file.sections().filter_map(ends).any(|end| end > length) {
         return Err(cut_short("a section ends after the file does"));
     }
@@ -46,10 +48,16 @@ pub fn is_zynq_boot_image(source: &Source) -> bool {
     source.lead == 0 && source.head.get(0x20..0x28) == Some(b"\x66\x55\x99\xAAXNLX")
 }
 
-pub fn check_zynq_boot_image(source: &mut Source, target: Option<&Target>, found: &mut Verified) -> io::Result<()> {
+pub fn check_zynq_boot_image(
+    source: &mut Source,
+    target: Option<&Target>,
+    found: &mut Verified,
+) -> io::Result<()> {
     let header = source.head.get(0x20..0x4C).ok_or_else(|| cut_short("it ends in its boot header"))?;
     // The last word is the inverted sum of the others.
-    if header.as_chunks().0.iter().fold(0, |sum: u32, word| sum.wrapping_add(u32::from_le_bytes(*word))) != u32::MAX {
+    if header.as_chunks().0.iter().fold(0, |sum: u32, word| sum.wrapping_add(u32::from_le_bytes(*word)))
+        != u32::MAX
+    {
         return Err(fault("the checksum of its boot header is wrong"));
     }
     found.checked.push("the checksum of the boot header matches".into());

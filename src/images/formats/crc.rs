@@ -29,7 +29,8 @@ pub fn update(mut crc: u32, register: u32, words: &[[u8; 4]]) -> u32 {
     let register = shift(register, 5);
     for word in words {
         let [a, b, c, d] = (crc ^ u32::from_be_bytes(*word)).to_le_bytes();
-        crc = STEP[0][a as usize] ^ STEP[1][b as usize] ^ STEP[2][c as usize] ^ STEP[3][d as usize] ^ register;
+        crc =
+            STEP[0][a as usize] ^ STEP[1][b as usize] ^ STEP[2][c as usize] ^ STEP[3][d as usize] ^ register;
     }
     crc
 }
@@ -40,8 +41,10 @@ mod tests {
 
     #[test]
     fn matches_the_value_that_vivado_writes_after_start_up() {
-        let writes = [(4, 0xA), (4, 3), (6, 0x1000), (0x18, 0), (4, 5), (1, 0x07FC_0000), (6, 0x101), (5, 0x101)];
-        let crc = writes.iter().fold(0, |crc, &(register, word)| update(crc, register, &[u32::to_be_bytes(word)]));
+        let writes =
+            [(4, 0xA), (4, 3), (6, 0x1000), (0x18, 0), (4, 5), (1, 0x07FC_0000), (6, 0x101), (5, 0x101)];
+        let crc =
+            writes.iter().fold(0, |crc, &(register, word)| update(crc, register, &[u32::to_be_bytes(word)]));
         assert_eq!(crc, 0x5FFE_959E);
     }
 }

@@ -72,7 +72,8 @@ fn add_stream(image: Image, files: &[(PathBuf, String)], facts: &mut Value) -> R
     facts["spi_width"] = json!(bitstream.spi_width());
     if let Some(summary) = bitstream.summary {
         facts["idcode"] = json!(summary.idcodes.first().map(|idcode| format!("0x{idcode:08X}")));
-        facts["device"] = json!(summary.idcodes.first().and_then(|idcode| device(*idcode)).map(|(_, name, _)| name));
+        facts["device"] =
+            json!(summary.idcodes.first().and_then(|idcode| device(*idcode)).map(|(_, name, _)| name));
         facts["dies"] = json!(summary.dies);
         facts["crc_checks"] = json!(summary.crc_checks);
         facts["encrypted"] = json!(summary.encrypted);

@@ -11,8 +11,12 @@ const ECP5_PREAMBLE: &[u8] = b"\xFF\xFF\xBD\xB3";
 const LARGEST: u64 = 64 << 20;
 
 /// The width of an iCE40's configuration memory tells its die.
-const ICE40_DIES: &[(usize, &[&str])] =
-    &[(182, &["lp384"]), (332, &["hx1k", "lp1k"]), (692, &["up5k", "up3k", "u4k", "5lp"]), (872, &["hx8k", "lp8k", "hx4k", "lp4k"])];
+const ICE40_DIES: &[(usize, &[&str])] = &[
+    (182, &["lp384"]),
+    (332, &["hx1k", "lp1k"]),
+    (692, &["up5k", "up3k", "u4k", "5lp"]),
+    (872, &["hx8k", "lp8k", "hx4k", "lp4k"]),
+];
 
 /// Both families start with the preamble, or with a comment before it.
 fn after(preamble: &[u8], source: &Source) -> Option<usize> {
@@ -106,7 +110,9 @@ pub fn check_ecp5(source: &mut Source, target: Option<&Target>, found: &mut Veri
     match (words.nth(1).map(|word| u32::from_be_bytes(*word)), target.idcode) {
         (Some(has), Some(wanted)) if has != wanted => {
             let board = target.id;
-            return Err(fault(format!("it is for another part: its IDCODE is {has:#010X}, and {board} has {wanted:#010X}")));
+            return Err(fault(format!(
+                "it is for another part: its IDCODE is {has:#010X}, and {board} has {wanted:#010X}"
+            )));
         }
         (Some(has), Some(_)) => found.checked.push(format!("IDCODE {has:#010X} is that of {}", target.id)),
         _ => found.not_checked.push(format!("that it is for the part of {}", target.id)),

@@ -35,8 +35,17 @@ pub struct Reader<R> {
 impl<R: BufRead> Reader<R> {
     pub fn new(text: R) -> io::Result<Self> {
         let (line, record) = (Vec::new(), Vec::new());
-        let mut reader =
-            Self { text, line, line_number: 0, record, data: 0..0, data_address: 0, base: 0, address: 0, ended: false };
+        let mut reader = Self {
+            text,
+            line,
+            line_number: 0,
+            record,
+            data: 0..0,
+            data_address: 0,
+            base: 0,
+            address: 0,
+            ended: false,
+        };
         reader.next_data()?;
         reader.address = reader.data_address;
         Ok(reader)
@@ -71,7 +80,9 @@ impl<R: BufRead> Reader<R> {
                     _ => return Err(self.wrong("is not hexadecimal")),
                 }
             }
-            if !odd.is_empty() || self.record.first().map(|count| *count as usize + 5) != Some(self.record.len()) {
+            if !odd.is_empty()
+                || self.record.first().map(|count| *count as usize + 5) != Some(self.record.len())
+            {
                 return Err(self.wrong("is cut short, or longer than it says"));
             }
             if self.record.iter().fold(0, |sum: u8, byte| sum.wrapping_add(*byte)) != 0 {

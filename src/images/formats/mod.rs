@@ -47,7 +47,11 @@ struct Target<'a> {
 impl<'a> Target<'a> {
     fn of(board: &'a Board) -> Self {
         let flash = board.flash.as_ref();
-        let flash = flash.map(|flash| Flash { interface: &flash.interface, bytes: flash.size << 20, offset: flash.offset });
+        let flash = flash.map(|flash| Flash {
+            interface: &flash.interface,
+            bytes: flash.size << 20,
+            offset: flash.offset,
+        });
         Self { id: &board.id, part: &board.part, idcode: board.idcode, flash }
     }
 }
@@ -92,7 +96,9 @@ impl<'a> Image<'a> {
 
     /// The half that the file's role or name claims it to be.
     fn claimed_half(&self) -> Option<Half> {
-        let claims = |half: &Half| self.role.ends_with(half.name()) || stem(self.path).ends_with(&format!("_{}", half.name()));
+        let claims = |half: &Half| {
+            self.role.ends_with(half.name()) || stem(self.path).ends_with(&format!("_{}", half.name()))
+        };
         [Half::Primary, Half::Secondary].into_iter().find(claims)
     }
 
@@ -120,13 +126,16 @@ fn stem(path: &Path) -> String {
 }
 
 fn names(paths: &[&Path]) -> String {
-    let name = |path: &&Path| path.file_name().unwrap_or_default().to_string_lossy().replace(char::is_control, "?");
+    let name =
+        |path: &&Path| path.file_name().unwrap_or_default().to_string_lossy().replace(char::is_control, "?");
     paths.iter().map(name).collect::<Vec<_>>().join(" and ")
 }
 
 fn refusal(paths: &[&Path], cause: io::Error) -> Error {
     match cause.kind() {
-        io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => Error::failed(format!("{}: {cause}", names(paths))),
+        io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => {
+            Error::failed(format!("{}: {cause}", names(paths)))
+        }
         io::ErrorKind::UnexpectedEof => Error::failed(format!("{}: it is cut short: {cause}", names(paths))),
         _ => Error::bad_input(format!("cannot read {}: {cause}", paths[0].display())),
     }
@@ -164,7 +173,8 @@ pub fn verify(files: &[(PathBuf, String)], board: Option<&Board>) -> Result<Veri
         let (paths, read) = match image.kind {
             Kind::Amd => (vec![image.path], Bitstream::whole(image.source)),
             Kind::Half(_) => {
-                let Some(index) = waiting.iter().position(|first| first.source.address().is_some() == is_mcs) else {
+                let Some(index) = waiting.iter().position(|first| first.source.address().is_some() == is_mcs)
+                else {
                     waiting.push(image);
                     continue;
                 };
@@ -205,7 +215,11 @@ fn check_claim(image: &Image) -> Result<()> {
     let problem = match (image.claimed_half(), image.kind) {
         _ if image.source.head.is_empty() => "it is empty, or erased".to_owned(),
         (Some(claim), Kind::Half(half)) if claim != half => {
-            format!("the halves are swapped: it is given as the {}, and holds the {}", claim.name(), half.name())
+            format!(
+                "the halves are swapped: it is given as the {}, and holds the {}",
+                claim.name(),
+                half.name()
+            )
         }
         (Some(claim), Kind::Amd | Kind::Unknown) if extension(image.path) != "bit" => {
             format!("it is not the {} half of an SPIx8 pair, or its start is damaged", claim.name())
@@ -217,13 +231,19 @@ fn check_claim(image: &Image) -> Result<()> {
 
 fn read_pair(first: Image, second: Image) -> io::Result<Bitstream> {
     match (first.kind, second.kind) {
-        (Kind::Half(Half::Primary), Kind::Half(Half::Secondary)) => Bitstream::pair(first.source, second.source),
+        (Kind::Half(Half::Primary), Kind::Half(Half::Secondary)) => {
+            Bitstream::pair(first.source, second.source)
+        }
         (one, other) if one == other => Err(fault("they are not a pair: both hold the same half")),
         _ => Err(fault("the halves are swapped: the primary must come first")),
     }
 }
 
-fn check_bitstreams(all: &[(Vec<&Path>, PathBuf, Bitstream)], target: Option<&Target>, verified: &mut Verified) -> Result<()> {
+fn check_bitstreams(
+    all: &[(Vec<&Path>, PathBuf, Bitstream)],
+    target: Option<&Target>,
+    verified: &mut Verified,
+) -> Result<()> {
     for (index, (paths, build, bitstream)) in all.iter().enumerate() {
         let is_split_too = all.iter().any(|(_, other, pair)| other == build && pair.is_pair);
         verified.about(paths, |found| {
@@ -235,7 +255,9 @@ fn check_bitstreams(all: &[(Vec<&Path>, PathBuf, Bitstream)], target: Option<&Ta
                         bitstream.check_flash(target, found)?;
                     }
                 }
-                None => found.not_checked.push("its part and its fit in the flash, as no board was named".into()),
+                None => {
+                    found.not_checked.push("its part and its fit in the flash, as no board was named".into())
+                }
             }
             let Some((others, _, first)) = all[..index].iter().find(|(_, other, _)| other == build) else {
                 return Ok(());
@@ -243,7 +265,10 @@ fn check_bitstreams(all: &[(Vec<&Path>, PathBuf, Bitstream)], target: Option<&Ta
             match (&first.summary, &bitstream.summary) {
                 (Some(one), Some(other)) if !one.encrypted || !other.encrypted => {
                     if (one.fingerprint, one.length) != (other.fingerprint, other.length) {
-                        return Err(fault(format!("it differs from {}: one is cut short, or from another build", names(others))));
+                        return Err(fault(format!(
+                            "it differs from {}: one is cut short, or from another build",
+                            names(others)
+                        )));
                     }
                     found.checked.push(format!("it holds the same bitstream as {}", names(&others[..1])));
                 }
@@ -259,7 +284,8 @@ fn check_other(mut image: Image, target: Option<&Target>, found: &mut Verified) 
     let source = &mut image.source;
     let extension = extension(image.path);
     // A flow of the user's own may write any format, under any name.
-    let must_be_known = image.role.is_empty() || target.is_some_and(|target| target.flash.is_some() && target.idcode.is_some());
+    let must_be_known = image.role.is_empty()
+        || target.is_some_and(|target| target.flash.is_some() && target.idcode.is_some());
     match image.kind {
         Kind::Ice40 => lattice::check_ice40(source, target, found),
         Kind::Ecp5 => lattice::check_ecp5(source, target, found),
@@ -269,7 +295,10 @@ fn check_other(mut image: Image, target: Option<&Target>, found: &mut Verified) 
         _ if image.role.is_empty() && !is_image(image.path) => {
             Err(io::Error::other("it is not an image in a format that bitsweep knows"))
         }
-        _ if must_be_known && (READ_EXTENSIONS.contains(&extension.as_str()) || image.role.is_empty() && extension == "aocx") => {
+        _ if must_be_known
+            && (READ_EXTENSIONS.contains(&extension.as_str())
+                || image.role.is_empty() && extension == "aocx") =>
+        {
             Err(fault("it is not a bitstream, or its start is damaged"))
         }
         _ => {

@@ -34,7 +34,10 @@ impl Half {
             pairs.first() == Some(&no_op) && pairs.iter().find(|pair| **pair != no_op) == Some(&HALF_SYNC)
         };
         match sync_position(head) {
-            Some(sync) => (sync..head.len()).step_by(4).any(|at| syncs_after(&head[at..], [0, 0])).then_some(Self::Primary),
+            Some(sync) => (sync..head.len())
+                .step_by(4)
+                .any(|at| syncs_after(&head[at..], [0, 0]))
+                .then_some(Self::Primary),
             None => syncs_after(head, [0x20, 0]).then_some(Self::Secondary),
         }
     }
@@ -49,7 +52,8 @@ pub fn walk(primary: &mut Source, secondary: &mut Source) -> io::Result<Summary>
     let sync = sync_position(&primary.head).unwrap_or_default();
     let start = |half: &Source| half.address().unwrap_or_default() + half.lead;
     let shared = start(secondary).checked_sub(start(primary));
-    let Some(shared) = shared.filter(|shared| (sync as u64..=LONGEST_PREAMBLE as u64).contains(shared)) else {
+    let Some(shared) = shared.filter(|shared| (sync as u64..=LONGEST_PREAMBLE as u64).contains(shared))
+    else {
         return Err(fault("the halves start at different addresses"));
     };
     let mut preamble = vec![0; shared as usize];

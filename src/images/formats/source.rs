@@ -118,7 +118,10 @@ impl Read for Source {
         if let Some((kind, message)) = &self.failure {
             return Err(io::Error::new(*kind, message.clone()));
         }
-        let count = self.body.read(buffer).inspect_err(|error| self.failure = Some((error.kind(), error.to_string())))?;
+        let count = self
+            .body
+            .read(buffer)
+            .inspect_err(|error| self.failure = Some((error.kind(), error.to_string())))?;
         self.length += count as u64;
         within_limit(self.length)?;
         Ok(count)
@@ -126,7 +129,11 @@ impl Read for Source {
 }
 
 pub fn within_limit(length: u64) -> io::Result<()> {
-    if length > LARGEST_IMAGE { Err(fault("it is larger than the limit of 2 GB for an image")) } else { Ok(()) }
+    if length > LARGEST_IMAGE {
+        Err(fault("it is larger than the limit of 2 GB for an image"))
+    } else {
+        Ok(())
+    }
 }
 
 fn skip_erased(reader: &mut impl BufRead) -> io::Result<u64> {
