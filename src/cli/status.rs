@@ -80,7 +80,7 @@ fn text(state: State, run: &RunRecord) -> String {
     for build in &run.builds {
         if let Some(outcome) = &build.outcome {
             text += &summary::build(build, outcome);
-            outcome.error.iter().for_each(|error| drop(writeln!(text, "{}", diagnostic::render(error))));
+            outcome.error.iter().for_each(|error| _ = writeln!(text, "{}", diagnostic::render(error)));
             continue;
         }
         let ended: Vec<_> =
@@ -91,7 +91,7 @@ fn text(state: State, run: &RunRecord) -> String {
         let lines = recent.chain(trials::at_work(build).map(|trial| trials::running(trial, now)));
         lines
             .chain(build.outlook.iter().map(ToString::to_string))
-            .for_each(|line| drop(writeln!(text, "  {line}")));
+            .for_each(|line| _ = writeln!(text, "  {line}"));
     }
     trials::printable(&text)
 }

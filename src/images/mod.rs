@@ -3,7 +3,6 @@
 mod archive;
 mod deposit;
 pub mod formats;
-pub mod formats;
 mod git;
 mod inputs;
 pub mod listing;

@@ -15,7 +15,7 @@ pub fn text(forecast: &Forecast) -> String {
         Some([]) => text += "no input has changed\n",
         Some(changed) => {
             text += "changed since the last build:\n";
-            changed.iter().take(MOST_CHANGES).for_each(|name| drop(writeln!(text, "  {name}")));
+            changed.iter().take(MOST_CHANGES).for_each(|name| _ = writeln!(text, "  {name}"));
             if changed.len() > MOST_CHANGES {
                 let _ = writeln!(text, "  and {} more", changed.len() - MOST_CHANGES);
             }

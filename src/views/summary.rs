@@ -64,14 +64,14 @@ pub fn build(build: &BuildRecord, outcome: &Outcome) -> String {
         (best, outcome.timing.as_ref().filter(|timing| timing.verdict != Verdict::Met))
     {
         let _ = writeln!(text, "  best trial: {}", best.trial);
-        timing::failure(judgement).lines().for_each(|line| drop(writeln!(text, "  {line}")));
+        timing::failure(judgement).lines().for_each(|line| _ = writeln!(text, "  {line}"));
         if let Some(log) = &best.result.log {
             let _ = writeln!(text, "  log: {}", log.display());
         }
     }
     if outcome.winner.is_none() && outcome.error.is_none() {
         let advice = outcome.outlook.iter().map(ToString::to_string).chain(next_step(build, outcome));
-        advice.for_each(|advice| advice.lines().for_each(|line| drop(writeln!(text, "  {line}"))));
+        advice.for_each(|advice| advice.lines().for_each(|line| _ = writeln!(text, "  {line}")));
     }
     if let Some(timing) =
         outcome.timing.as_ref().filter(|timing| outcome.winner.is_some() && !timing.not_checked.is_empty())
