@@ -6,6 +6,7 @@ mod check;
 mod clean;
 mod completions;
 mod context;
+mod gate;
 mod list;
 mod list_images;
 mod logs;
@@ -72,6 +73,7 @@ commands! {
     Completions => completions,
     Man => man,
     Supervise => supervise,
+    Gate => gate,
 }
 
 pub fn main() -> ExitCode {

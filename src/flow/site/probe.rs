@@ -140,7 +140,7 @@ impl Design {
                     current = None;
                 }
                 Some(&["variable", name, value]) if !value.is_empty() => {
-                    drop(values.entry(name).or_insert(value))
+                    values.entry(name).or_insert(value);
                 }
                 Some(words) => ended |= words == ["end"],
                 None => {
