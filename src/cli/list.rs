@@ -20,6 +20,8 @@ enum What {
     Actions,
     /// The built-in boards and the workspace's own
     Boards,
+    /// The cards in this host, with the slot that `flash` takes
+    Cards,
     /// The builds in Images/, with which are latest or released
     Images,
     /// An action's source files in order, one a line, for a simulator or a linter
@@ -35,6 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what.unwrap_or(What::Actions) {
         What::Actions => actions(context),
         What::Boards => boards(context),
+        What::Cards => super::cards::run(context),
         What::Images => super::list_images::run(context),
         What::Sources { action, board } => sources(action, board, context),
     }

@@ -2,11 +2,13 @@
 
 mod build;
 mod cancel;
+mod cards;
 mod check;
 mod clean;
 mod completions;
 mod context;
 mod gate;
+mod flash;
 mod list;
 mod list_images;
 mod logs;
@@ -61,6 +63,7 @@ macro_rules! commands {
 commands! {
     Release => release,
     Verify => verify,
+    Flash => flash,
     Build => build,
     Status => status,
     Logs => logs,

@@ -2,6 +2,7 @@
 
 mod archive;
 mod deposit;
+pub mod flash;
 pub mod formats;
 mod git;
 mod inputs;

@@ -36,6 +36,10 @@ pub struct Programmer {
     pub success: Option<String>,
     /// A regular expression that the program's output must not match.
     pub failure: Option<String>,
+    /// A regular expression that tells the versions of the program that `success` holds for.
+    pub banner: Option<String>,
+    /// The `[tools.NAME]` whose setup it runs under; by default the program's own name.
+    pub tool: Option<String>,
     /// Whether the program must run as root.
     pub root: bool,
     /// Whether `--jtag` can program the flash through Vivado.

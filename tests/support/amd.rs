@@ -40,7 +40,8 @@ pub fn calls(sandbox: &Sandbox, prefix: &str) -> Vec<String> {
 pub fn plug_in(sandbox: &Sandbox, domain: &str, subsystem: &str) {
     for function in 0..2 {
         for (file, id) in [("vendor", "0x1014"), ("device", "0x062b"), ("subsystem_device", subsystem)] {
-            sandbox.write(format!("../sys/bus/pci/devices/{domain}:00:00.{function}/{file}"), format!("{id}\n"));
+            sandbox
+                .write(format!("../sys/bus/pci/devices/{domain}:00:00.{function}/{file}"), format!("{id}\n"));
         }
     }
 }

@@ -8,13 +8,14 @@ set directives {
     place_design {
         Default Explore EarlyBlockPlacement WLDrivenBlockPlacement ExtraNetDelay_high ExtraNetDelay_low
         AltSpreadLogic_high AltSpreadLogic_medium AltSpreadLogic_low ExtraPostPlacementOpt ExtraTimingOpt
-        SSI_SpreadLogic_high SSI_SpreadLogic_low SSI_SpreadSLLs SSI_BalanceSLLs SSI_BalanceSLRs SSI_HighUtilSLRs
+        SSI_SpreadLogic_high SSI_SpreadLogic_low SSI_SpreadSLLs SSI_BalanceSLLs SSI_BalanceSLRs
+        SSI_HighUtilSLRs
     }
     phys_opt_design {
         Default Explore ExploreWithHoldFix ExploreWithAggressiveHoldFix AggressiveExplore AlternateReplication
         AggressiveFanoutOpt AddRetime AlternateFlowWithRetiming
     }
-    route_design {Default Explore NoTimingRelaxation MoreGlobalIterations HigherDelayCost AdvancedSkewModeling}
+    route_design {Default Explore NoTimingRelaxation MoreGlobalIterations HigherDelayCost}
 }
 
 proc need_stage {name stages} {
@@ -29,7 +30,7 @@ proc advance {name stages stage} {
     set directive [option -directive [lindex [dict get $::directives $name] 0]]
     set dies [lindex [dict get $::parts [dict get $::design part]] 1]
     if {$directive ni [dict get $::directives $name] || ([string match SSI_* $directive] && $dies == 1)} {
-        fail "Constraints 18-641" "Directive '$directive' is not a recognized directive of $name for this part"
+        fail "Constraints 18-641" "Directive '$directive' is not one of $name for this part"
     }
     puts "Command: $name $given"
     dict lappend ::design history [string trim "$name $given"]
@@ -83,7 +84,8 @@ proc elaborate {top includes defines generics} {
         lappend opaque $entity
     }
     if {$top in $opaque} {
-        return [list [lmap {- port} [regexp -all -inline {(\w+) *: *(?:in|out) } $vhdl] {set port}] $vhdl$generics]
+        set ports [lmap {- port} [regexp -all -inline {(\w+) *: *(?:in|out) } $vhdl] {set port}]
+        return [list $ports $vhdl$generics]
     }
     foreach {flag values} [list -I $includes -D $defines -P$top. $generics] {
         foreach value $values {
@@ -155,7 +157,7 @@ command phys_opt_design {-directive=} 0 {
 }
 command route_design {-directive= -tns_cleanup} 0 {
     advance route_design Placed Routed
-    puts "INFO: \[Route 35-57\] Estimated Timing Summary | WNS=[setup_slack] | TNS=0.000 | WHS=0.010 | THS=0.000 |"
+    puts "INFO: \[Route 35-57\] Estimated Timing Summary | WNS=[setup_slack] | TNS=0.000 | WHS=0.010 |"
 }
 command write_checkpoint {-force} 1 {
     need_stage write_checkpoint {Synthesized Optimized Placed Routed}

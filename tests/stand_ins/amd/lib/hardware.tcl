@@ -37,7 +37,9 @@ hardware_command 7 create_hw_cfgmem {-hw_device=} 1 {
 hardware_command 8 create_hw_bitstream {-hw_device=} 1 {}
 hardware_command 9 program_hw_devices {} 1 {}
 hardware_command 10 program_hw_cfgmem {-hw_cfgmem=} 0 {
-    lmap file [concat [property cfgmem_0 PROGRAM.FILES] [property cfgmem_0 PROGRAM.PRM_FILES]] {existing $file}
+    foreach file [concat [property cfgmem_0 PROGRAM.FILES] [property cfgmem_0 PROGRAM.PRM_FILES]] {
+        existing $file
+    }
     if {[setting STAND_IN_FLASH ""] eq "mismatch" && [property cfgmem_0 PROGRAM.VERIFY] eq "1"} {
         fail "Labtools 27-3144" "Program/Verify Operation failed."
     }

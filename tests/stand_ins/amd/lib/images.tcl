@@ -99,6 +99,6 @@ command write_cfgmem {-force -format= -size= -interface= -loadbit= -file=} 0 {
         } else {
             write_file $name.bin [string repeat \xFF $address]$bytes
         }
-        write_file $name.prm "File Format        [string toupper [option -format]]\nInterface          [option -interface]\n"
+        write_file $name.prm "File Format        [string toupper [option -format]]\n"
     }
 }

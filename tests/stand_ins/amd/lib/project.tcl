@@ -118,7 +118,7 @@ proc add_ip {path} {
     dict set ::properties $name IP_FILE [existing $path]
 }
 command read_ip {} 1 {
-    if {!([file attributes [existing [lindex $rest 0]] -permissions] & 0o200) || [string match ../src/* $rest]} {
+    if {![file writable [existing [lindex $rest 0]]] || [string match ../src/* $rest]} {
         fail "IP_Flow 19-98" "IP '$rest' is locked, as its folder is not Vivado's to write in"
     }
     add_ip [lindex $rest 0]
@@ -138,7 +138,7 @@ command generate_target {} 2 {
     set target [lindex $rest 1]
     set file [expr {[string match *.bd $target] ? $target : [property $target IP_FILE]}]
     # Otherwise it waits for a run of its own, and stays a black box.
-    if {[property $file GENERATE_SYNTH_CHECKPOINT] eq "false" || [property $file SYNTH_CHECKPOINT_MODE] eq "None"} {
+    if {"[property $file GENERATE_SYNTH_CHECKPOINT][property $file SYNTH_CHECKPOINT_MODE]" in {false None}} {
         dict lappend ::project generated [file rootname [file tail $target]]
     }
 }

@@ -61,7 +61,10 @@ command report_timing_summary {-file= -delay_type= -max_paths=} 0 {
         lappend cells $slack [expr {$slack < 0 ? $slack : "0.000"}] [expr {$slack < 0}] 100
     }
     set failed [expr {min([setup_slack], $hold, $pulse) < 0}]
-    set sentence [lindex {"All user specified timing constraints are met." "Timing constraints are not met."} $failed]
+    set sentence "All user specified timing constraints are met."
+    if {$failed} {
+        set sentence "Timing constraints are not met."
+    }
     lassign {} waveforms rows details
     foreach clock [dict values [dict get $::design clocks]] {
         lassign $clock name period
@@ -69,7 +72,8 @@ command report_timing_summary {-file= -delay_type= -max_paths=} 0 {
         lappend waveforms [list $name $waveform [format %.3f $period] [format %.3f [expr {1000.0 / $period}]]]
         lappend rows [list $name {*}$cells]
         append details "From Clock:  $name\n  To Clock:  $name\n\nMax Delay Paths\n"
-        append details [path_details $name "Setup (Max at Slow Process Corner)" [setup_slack]] "Min Delay Paths\n"
+        append details [path_details $name "Setup (Max at Slow Process Corner)" [setup_slack]]
+        append details "Min Delay Paths\n"
         append details [path_details $name "Hold (Min at Fast Process Corner)" $hold]
     }
     if {$rows eq ""} {
@@ -116,7 +120,7 @@ command report_drc {-file= -ruledeck=} 0 {
     append body $rule "| Rule   | Severity | Description                | Violations |\n" $rule
     append body [string repeat "| UCIO-1 | Error    | Unconstrained Logical Port | 1          |\n" $found]
     append body $rule "\n2. REPORT DETAILS\n-----------------\n"
-    append body [string repeat "UCIO-1#1 Error\nUnconstrained Logical Port\nRelated violations: <none>\n" $found]
+    append body [string repeat "UCIO-1#1 Error\nUnconstrained Logical Port\n" $found]
     write_report report_drc "Report DRC" $body
 }
 command report_utilization {-file=} 0 {

@@ -65,6 +65,7 @@ proc parse_options {name known most words} {
 
 # The body sees the dictionary `given` and the list `rest`. A count of -1 takes any number.
 proc command {name known count body} {
+    # tclint-disable-next-line command-args
     proc $name args "lassign \[[list begin $name $known $count] \$args\] given rest\n$body"
 }
 

@@ -1,0 +1,171 @@
+//! Writes a verified build to a board, with the programmer that the board's profile names.
+
+mod cards;
+mod run;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+use super::Stored;
+use super::store::name_of;
+use crate::base::{Error, IoContext, Result};
+use crate::workspace::{Board, Programmer, Workspace};
+pub use cards::{cards, choose_slot};
+
+/// Stands in a dry run for the slot of a card that is in another host.
+const UNKNOWN_SLOT: &str = "SLOT";
+const JTAG_SCRIPT: &str = "jtag.tcl";
+const JTAG_DONE: &str = "The flash is programmed and verified";
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{([a-z0-9_]+)\}").expect("a valid pattern"));
+/// oc-flash-script splits paths at spaces, and looks for the card's name in the whole of them.
+static MISREAD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[^A-Za-z0-9_./+-]|oc_20|_partial").expect("a valid pattern"));
+
+/// One run of a programmer.
+#[derive(Clone, Debug, Serialize)]
+pub struct Flashing {
+    pub command: Vec<String>,
+    pub sudo: bool,
+    /// Where it must run, if it names the images without their folder.
+    pub dir: Option<PathBuf>,
+    /// For `--jtag`: the text of the script that the command names.
+    pub script: Option<String>,
+    #[serde(skip)]
+    programmer: Programmer,
+}
+
+fn programmer(board: &Board) -> Result<&Programmer> {
+    board.programmer.as_ref().ok_or_else(|| {
+        Error::bad_input(format!("board {} has no programmer", board.id))
+            .help("give its profile a [programmer] with a `command`")
+    })
+}
+
+/// The image with this role, or else with this extension. `image` is the first of any.
+fn image(stored: &Stored, wanted: &str) -> Option<PathBuf> {
+    let images = stored.images();
+    let by_role = images.iter().find(|(_, role)| role == wanted);
+    let by_extension =
+        || images.iter().find(|(path, _)| path.extension().is_some_and(|found| found == wanted));
+    let first = || images.first().filter(|_| wanted == "image");
+    by_role.or_else(by_extension).or_else(first).map(|(path, _)| path.clone())
+}
+
+impl Flashing {
+    /// `slot` is asked only by a command that takes one, and gives `None` where no card shows.
+    pub fn through_programmer(
+        stored: &Stored,
+        board: &Board,
+        dry_run: bool,
+        slot: impl FnOnce() -> Result<Option<String>>,
+    ) -> Result<Self> {
+        let programmer = programmer(board)?;
+        let lacks = |command: &[String]| {
+            let words = command.join(" ");
+            let names = PLACEHOLDER.captures_iter(&words).map(|groups| groups[1].to_owned());
+            names.filter(|name| name != "slot").find(|name| image(stored, name).is_none())
+        };
+        let mut commands = [&programmer.command].into_iter().chain(&programmer.others);
+        let Some(template) = commands.find(|command| !command.is_empty() && lacks(command).is_none()) else {
+            return Err(Error::bad_input(match lacks(&programmer.command) {
+                Some(role) => {
+                    format!("the programmer of {} needs a `{role}` image, and this build has none", board.id)
+                }
+                None => format!("the programmer of {} has no `command`", board.id),
+            }));
+        };
+        let takes_slot = template.iter().any(|word| word.contains("{slot}"));
+        let slot = match if takes_slot { slot()? } else { None } {
+            Some(slot) => slot,
+            None if dry_run || !takes_slot => UNKNOWN_SLOT.to_owned(),
+            None => {
+                return Err(Error::site(format!("no {} shows on this host's PCI bus", board.id)).help(
+                    "flash on the card's host, or give --slot; a card with no working image needs --jtag",
+                ));
+            }
+        };
+        let folder = std::path::absolute(&stored.dir).reading(&stored.dir)?;
+        let dir = MISREAD.is_match(&folder.to_string_lossy()).then(|| folder.clone());
+        let value =
+            |groups: &regex::Captures| match image(stored, &groups[1]).filter(|_| &groups[1] != "slot") {
+                Some(path) => {
+                    let inside = path.strip_prefix(&stored.dir).unwrap_or(&path);
+                    if dir.is_some() { Path::new(".") } else { &folder }
+                        .join(inside)
+                        .to_string_lossy()
+                        .into_owned()
+                }
+                None => slot.clone(),
+            };
+        let command = template.iter().map(|word| PLACEHOLDER.replace_all(word, value).into_owned()).collect();
+        let sudo = programmer.root && !rustix::process::geteuid().is_root();
+        Ok(Self { command, sudo, dir, script: None, programmer: programmer.clone() })
+    }
+
+    /// Through Vivado's hardware manager, for a card that has no working image to be flashed by.
+    pub fn through_jtag(
+        workspace: &Workspace,
+        stored: &Stored,
+        board: &Board,
+        cable: Option<&str>,
+    ) -> Result<Self> {
+        let device =
+            board.flash.as_ref().and_then(|flash| flash.device.as_deref()).filter(|name| !name.is_empty());
+        let (true, Some(device), Some(idcode)) = (programmer(board)?.jtag, device, board.idcode) else {
+            return Err(Error::bad_input(format!("board {} cannot be programmed with --jtag", board.id))
+                .help("its profile needs `idcode`, [flash] `device`, and [programmer] `jtag = true`"));
+        };
+        let folder = std::path::absolute(&stored.dir).reading(&stored.dir)?;
+        let with_role = |roles: &[&str]| -> Vec<PathBuf> {
+            let files = roles
+                .iter()
+                .flat_map(|role| stored.manifest.files.iter().filter(move |file| file.role == *role));
+            files.map(|file| folder.join(&file.path)).collect()
+        };
+        let files = with_role(&["mcs", "mcs_primary", "mcs_secondary"]);
+        if files.is_empty() {
+            return Err(Error::bad_input(format!(
+                "--jtag needs an .mcs image, and {} has none",
+                stored.label()
+            )));
+        }
+        let mut prm_files = with_role(&["prm"]);
+        prm_files.sort_by_key(|path| name_of(path));
+        let variables = serde_json::json!({
+            "board": board, "device": device, "idcode": idcode, "cable": cable.unwrap_or("*"),
+            "files": files, "prm_files": prm_files, "done": JTAG_DONE,
+        });
+        let script = crate::flow::render_template(&workspace.root, "vivado/jtag.tcl", variables)?;
+        let command =
+            ["vivado", "-mode", "batch", "-nojournal", "-nolog", "-notrace", "-source", JTAG_SCRIPT];
+        let programmer = Programmer {
+            success: Some(JTAG_DONE.into()),
+            after: Some("A power cycle must follow: the board loads its flash only at power-on, and a reboot is not enough.".into()),
+            ..Programmer::default()
+        };
+        Ok(Self {
+            command: command.map(String::from).into(),
+            sudo: false,
+            dir: None,
+            script: Some(script),
+            programmer,
+        })
+    }
+
+    pub fn afterwards(&self) -> Option<&str> {
+        self.programmer.after.as_deref()
+    }
+
+    /// As a user would type it.
+    pub fn shell_line(&self) -> String {
+        let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into);
+        let enter = self.dir.as_ref().map(|dir| format!("cd {} &&", quote(&dir.to_string_lossy())));
+        let words = enter.into_iter().chain(self.sudo.then(|| "sudo".to_owned()));
+        words.chain(self.command.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" ")
+    }
+}

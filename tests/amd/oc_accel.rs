@@ -1,0 +1,121 @@
+use crate::amd::{self, calls};
+use crate::support::{Sandbox, repository};
+use crate::{build, closes_later_after_one_synthesis, images};
+
+#[test]
+fn the_hbm_example_closes_on_a_later_trial_and_leaves_the_checkout_alone() {
+    let mut sandbox = amd::sandbox();
+    // The user's own configuration, in the checkout and in the shell, is for another action.
+    sandbox.write("../oc-accel/.snap_config.sh", "export HLS_HELLOWORLD_512=y\n");
+    sandbox.env("HLS_HELLOWORLD_512", "y");
+    let before = sandbox.files("../oc-accel");
+    let sandbox = closes_later_after_one_synthesis(sandbox);
+    assert_eq!(calls(&sandbox, "place_design")[0], "place_design -directive Explore");
+    assert_eq!(sandbox.files("../oc-accel"), before);
+    sandbox.shell("git -C ../oc-accel diff --exit-code").exits(0);
+    let kept = sandbox.files("Images/hbm_memcopy/oc-ad9h7/latest/");
+    assert!(
+        kept.iter().any(|name| name.ends_with("_25G_hbm_memcopy_HBM_OC-AD9H7_42_primary.bin")),
+        "{kept:?}"
+    );
+}
+
+#[test]
+fn the_manifest_configures_the_checkout_from_any_folder() {
+    let sandbox = amd::equip(Sandbox::named("my cards"), "vitis_hls");
+    sandbox
+        .append(
+            "actions/cycle_counter/action.toml",
+            "memory = \"ddr\"\nbus_width = 512\nphy_speed = \"20G\"\n",
+        )
+        .append(
+            "actions/cycle_counter/action.toml",
+            "config = [\"AXI_ID_WIDTH=5\"]\n[hooks]\nafter_synth = \"ila.tcl\"\n",
+        )
+        .write("actions/cycle_counter/ila.tcl", "create_debug_core ila_0 ila\n");
+    let pair = images(&build(&sandbox, "cycle_counter --board 9v3 --seeds 1"));
+    assert!(pair[0].ends_with("_20G_cycle_counter_SDRAM_OC-AD9V3_42_primary.bin"), "{pair:?}");
+    assert!(sandbox.path(pair[0].replace("_primary.bin", ".ltx")).exists());
+    let config = calls(&sandbox, "config ").join("\n");
+    for line in [
+        "FPGACARD=AD9V3",
+        "SDRAM_USED=TRUE",
+        "HBM_USED=FALSE",
+        "HALF_WIDTH=TRUE",
+        "PHY_SPEED=20.0",
+        "AXI_ID_WIDTH=5",
+        "USER_CLOCK=TRUE",
+        "USER_CLOCK_FREQ=250",
+    ] {
+        assert!(config.contains(line), "no {line} in {config}");
+    }
+    sandbox.run("build cycle_counter").exits(2).says("has no memory `ddr`");
+}
+
+#[test]
+fn a_change_to_the_checkouts_sources_rebuilds_and_its_own_output_does_not() {
+    let sandbox = amd::sandbox();
+    for (file, syntheses) in [("build/x.dcp", 1), ("logs/x.log", 1), ("hdl/x.v", 2)] {
+        sandbox.write(format!("../oc-accel/hardware/{file}"), "x");
+        build(&sandbox, "cycle_counter --seeds 1");
+        assert_eq!(calls(&sandbox, "make synth").len(), syntheses, "{file}");
+    }
+}
+
+#[test]
+fn faults_of_the_action_and_of_the_site_are_told_apart() {
+    let mut sandbox = amd::sandbox();
+    sandbox.replace("actions/hbm_memcopy/action.toml", "hbm_ports = 2", "hbm_ports = 4");
+    sandbox.run("build hbm_memcopy").exits(1).says("HBM_AXI_IF_NB");
+    sandbox.replace("actions/cycle_counter/action_wrapper.v", "cycles + 1", "cycles +");
+    sandbox.run("build cycle_counter").exits(1).says("actions/cycle_counter/action_wrapper.v:");
+    sandbox.replace("actions/cycle_counter/action_wrapper.v", "module action_wrapper", "module mine");
+    sandbox.run("build cycle_counter").exits(1).says("no source defines action_wrapper");
+    std::fs::remove_file(sandbox.path("../oc-accel/hardware/oc-bip/README.md")).unwrap();
+    sandbox.run("build cycle_counter").exits(5).says("git submodule update");
+    sandbox.env("OC_ACCEL_ROOT", "").run("build cycle_counter").exits(5).says("OC_ACCEL_ROOT");
+}
+
+#[test]
+fn the_250_soc_gets_one_image_from_one_trial_that_is_still_gated() {
+    let mut sandbox = amd::sandbox();
+    let image = images(&build(&sandbox, "cycle_counter --board 250-SoC")).remove(0);
+    assert!(image.ends_with("_noSDRAM_OC-BW250SOC_42.bin"), "{image}");
+    sandbox
+        .env("STAND_IN_CARD", "BW250SOC")
+        .run("flash cycle_counter --board 250-SoC --slot 5 --yes")
+        .exits(0);
+
+    sandbox.env("STAND_IN_CLOSES", "never").env("STAND_IN_MISS", "hold");
+    sandbox.append("actions/cycle_counter/action_wrapper.v", "// changed\n");
+    sandbox.run("build cycle_counter --board 250-SoC").exits(3);
+    assert_eq!(calls(&sandbox, "make image").len(), 2);
+}
+
+#[test]
+fn the_hbm_example_copies_memory() {
+    let sandbox = amd::sandbox();
+    let bench = r#"
+        #include "actions/hbm_memcopy/hbm_memcopy.cpp"
+        #include <cassert>
+        HostBeat host[200];
+        HbmBeat hbm[2][800];
+        uint32_t copy(Place source, Place target, uint32_t bytes) {
+            Registers registers = {0, 0, {}, source, target, bytes, {}};
+            hls_action(host, host, hbm[0], hbm[1], &registers);
+            return registers.result;
+        }
+        int main() {
+            static_assert(sizeof(Registers) == 124, "OC-Accel's size");
+            const uint32_t bytes = 70 * 128;
+            for (uint32_t at = 0; at < bytes; at++) host[at / 128].bytes[at % 128] = at % 251 + 1;
+            assert(copy({0, 0, HOST}, {256, 0, HBM_PORT_0}, bytes) == SUCCESS);
+            assert(copy({256, 0, HBM_PORT_0}, {0, 0, HBM_PORT_1}, bytes) == SUCCESS);
+            assert(copy({0, 0, HBM_PORT_1}, {12800, 0, HOST}, bytes) == SUCCESS);
+            assert(!memcmp(host, host + 100, bytes) && host[170].bytes[0] == 0);
+            assert(copy({1, 0, HOST}, {0, 0, HBM_PORT_0}, 128) == FAILURE);
+            assert(copy({0, 0, HOST}, {HBM_PORT_BYTES, 0, HBM_PORT_0}, 128) == FAILURE);
+        }"#;
+    sandbox.write("bench.cpp", bench).copy(&repository("tests/stand_ins/amd/include"), "include");
+    sandbox.shell("g++ -Iinclude bench.cpp -o bench && ./bench").exits(0);
+}
