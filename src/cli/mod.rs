@@ -1,23 +1,28 @@
 //! One file for each command: parse, call, print.
 
 mod build;
+mod builds;
 mod cancel;
 mod cards;
 mod check;
 mod clean;
+mod compare;
 mod completions;
 mod context;
 mod gate;
 mod flash;
+mod inspect;
 mod list;
 mod list_images;
 mod logs;
 mod man;
+mod policy;
 mod release;
 mod render;
 mod schema;
 mod status;
 mod supervise;
+mod timing;
 mod verify;
 
 use std::path::PathBuf;
@@ -71,6 +76,9 @@ commands! {
     Clean => clean,
     Render => render,
     Check => check,
+    Timing => timing,
+    Inspect => inspect,
+    Compare => compare,
     List => list,
     Schema => schema,
     Completions => completions,

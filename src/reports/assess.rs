@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Watch;
 use super::report::{Kind, Modules, Report, Stage};
 use super::signoff::{self, Found};
+use crate::base::{Error, Result};
 use crate::timing::{self, Evidence, Expectations, FailureKind, Judgement, Proof, Resources};
 
 /// What one build's reports prove.
@@ -27,26 +28,48 @@ pub struct Build {
     pub modules: Modules,
     /// The resources are a compiler's guess, and no fitter's count.
     pub estimated: bool,
-    pub tool: Option<String>,
+    pub tool: Option<&'static str>,
+    pub tool_version: Option<String>,
     pub part: Option<String>,
     pub fmax_mhz: Option<f64>,
     pub actual_clock_mhz: Option<f64>,
 }
 
+impl Build {
+    pub fn has_figures(&self) -> bool {
+        let Assessment { timing, resources, .. } = &self.assessment;
+        self.fmax_mhz.is_some() || timing.worst_slack().is_some() || !resources.is_empty()
+    }
+
+    /// No report was found at all.
+    pub fn is_empty(&self) -> bool {
+        self.tool.is_none() && self.assessment.decided_by.is_empty()
+    }
+}
+
 /// Judges `files`, which are relative to `root`, as one build. What cannot be read is `incomplete`.
 pub fn judge_files(root: &Path, files: &[PathBuf], expectations: &Expectations) -> Assessment {
-    let watch = match Watch::new(expectations) {
-        Ok(watch) => watch,
-        Err(error) => {
-            let mut assessment = Assessment::default();
-            assessment.timing.reasons.push(error.message);
-            return assessment;
-        }
+    let unjudged = |error: Error| {
+        let mut assessment = Assessment::default();
+        assessment.timing.reasons.push(error.message);
+        assessment
     };
+    judge_listed(root, files, expectations).map_or_else(unjudged, |build| build.assessment)
+}
+
+/// The same, with all that a build tells. Only the files' names and contents count, never their dates.
+pub fn judge_listed(root: &Path, files: &[PathBuf], expectations: &Expectations) -> Result<Build> {
+    let watch = Watch::new(expectations)?;
     let mut found: Vec<Found> =
         files.iter().filter_map(|path| Found::load(root, path, &watch, true)).collect();
     signoff::choose(&mut found);
-    assess(root, found, expectations).assessment
+    Ok(assess(root, found, expectations))
+}
+
+/// What one report says of timing, if it says anything.
+pub fn judge_report(path: &Path, report: &Report) -> Option<Judgement> {
+    let build = assess(path, vec![Found::new(path, report.clone())], &Expectations::default());
+    bears_on_verdict(report).then_some(build.assessment.timing)
 }
 
 /// `files` have been through `signoff::choose`.
@@ -165,7 +188,7 @@ fn take_figures(files: &[Found], build: &mut Build) {
         build.actual_clock_mhz = build.actual_clock_mhz.or(report.actual_clock_mhz);
     }
     build.part = reports.iter().find_map(|report| report.part.clone());
-    let versioned =
-        reports.iter().find_map(|report| Some(format!("{} {}", report.tool?, report.tool_version.as_ref()?)));
-    build.tool = versioned.or(reports.iter().find_map(|report| report.tool.map(str::to_owned)));
+    let telling = reports.iter().find(|report| report.tool_version.is_some()).or(reports.first());
+    build.tool = telling.and_then(|report| report.tool);
+    build.tool_version = telling.and_then(|report| report.tool_version.clone());
 }

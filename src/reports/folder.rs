@@ -62,11 +62,8 @@ const PART_WORDS: [&str; 41] = [
     "timing",
 ];
 
-/// One verdict for a file, and one for each build in a folder. Paths in the result start with `path`.
-pub fn judge_path(path: &Path, expectations: &Expectations) -> Result<Vec<Build>> {
-    if !path.metadata().reading(path)?.is_dir() {
-        return Ok(vec![judge_together(&[path.to_owned()], expectations)?]);
-    }
+/// One verdict for each build in a folder. Paths in the result start with `path`.
+pub fn judge_folder(path: &Path, expectations: &Expectations) -> Result<Vec<Build>> {
     let found = scan(path, &Watch::new(expectations)?)?;
     let mut builds = Vec::new();
     for (root, mut files) in group(found) {
@@ -81,8 +78,9 @@ pub fn judge_path(path: &Path, expectations: &Expectations) -> Result<Vec<Build>
     Ok(builds)
 }
 
-/// Judges files that the user named as one build. None is left out, since each was asked for.
-pub fn judge_together(paths: &[PathBuf], expectations: &Expectations) -> Result<Build> {
+/// Judges files that the user named. None is left out, since each was asked for, and they are one
+/// build unless several of them are sign-off reports.
+pub fn judge_named(paths: &[PathBuf], expectations: &Expectations) -> Result<Vec<Build>> {
     let watch = Watch::new(expectations)?;
     let load = |path: &PathBuf| match read(path, &watch) {
         Ok(report) => Ok(Found::new(path, report)),
@@ -91,7 +89,8 @@ pub fn judge_together(paths: &[PathBuf], expectations: &Expectations) -> Result<
             .ok_or(error),
     };
     let files = paths.iter().map(load).collect::<Result<Vec<_>>>()?;
-    Ok(assess(paths.first().map_or(Path::new(""), |path| path), files, expectations))
+    let builds = split(paths.first().map_or(Path::new(""), |path| path), files);
+    Ok(builds.into_iter().map(|(name, files)| assess(&name, files, expectations)).collect())
 }
 
 fn scan(root: &Path, watch: &Watch) -> Result<Vec<Found>> {
@@ -124,7 +123,8 @@ fn scan(root: &Path, watch: &Watch) -> Result<Vec<Found>> {
                 return Err(Error::bad_input(message));
             }
             if !entry.path().is_dir() {
-                found.extend(Found::load(root, path, watch, false));
+                let modified = entry.path().metadata().and_then(|metadata| metadata.modified()).ok();
+                found.extend(Found::load(root, path, watch, false).map(|file| Found { modified, ..file }));
             } else if entry.depth() > 0 && entry.path_is_symlink() {
                 // A link to a folder above would bring in every build beside this one.
                 let target = entry.path().canonicalize().reading(entry.path())?;

@@ -2,6 +2,7 @@
 
 mod amd;
 mod assess;
+pub mod compare;
 mod folder;
 mod intel;
 mod nextpnr;
@@ -13,8 +14,8 @@ mod source;
 mod text;
 mod watch;
 
-pub use assess::{Assessment, Build, judge_files};
-pub use folder::{judge_path, judge_together};
+pub use assess::{Assessment, Build, judge_files, judge_listed, judge_report};
+pub use folder::{judge_folder, judge_named};
 pub use read::read;
-pub use report::{Kind, Modules, Outcome, Report};
+pub use report::{Kind, Modules, Report};
 pub use watch::Watch;

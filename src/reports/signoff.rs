@@ -1,6 +1,5 @@
 //! Which of a build's reports are the sign-off, and which are from an earlier step.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -58,8 +57,7 @@ impl Found {
                 damaged(expected.or(must_open.then_some(Kind::Custom))?, format!("cannot be read: {cause}"))
             }
         };
-        let modified = fs::metadata(root.join(path)).and_then(|metadata| metadata.modified()).ok();
-        Some(Self { modified, ..Self::new(path, report) })
+        Some(Self::new(path, report))
     }
 
     pub fn name(&self) -> String {

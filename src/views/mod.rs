@@ -1,8 +1,10 @@
 //! What people and programs read. Nothing here decides anything.
 
 pub mod columns;
+pub mod compare;
 pub mod diagnostic;
 pub mod forecast;
+pub mod inspect;
 pub mod junit;
 pub mod markdown;
 pub mod progress;

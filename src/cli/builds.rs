@@ -1,0 +1,69 @@
+//! From the paths that a user names to judged builds, for `timing`, `inspect` and `compare`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::base::{IoContext, Result, files};
+use crate::images::{Stored, manifest};
+use crate::reports::{self, Build};
+use crate::timing::Expectations;
+
+/// `amend` adds the command's flags to what a build was first held to.
+pub fn judge(paths: &[PathBuf], amend: &dyn Fn(&mut Expectations)) -> Result<Vec<Build>> {
+    let mut expectations = Expectations::default();
+    amend(&mut expectations);
+    let mut builds = Vec::new();
+    let mut named = Vec::new();
+    for path in paths {
+        let is_folder = path.metadata().reading(path)?.is_dir();
+        match deposit(path)? {
+            Some(stored) => builds.push(judge_deposit(&stored, amend)?),
+            None if is_folder => builds.extend(judge_folder(path, &expectations, amend)?),
+            None => named.push(path.clone()),
+        }
+    }
+    if !named.is_empty() {
+        builds.extend(reports::judge_named(&named, &expectations)?);
+    }
+    Ok(builds)
+}
+
+/// A vendor's folder may hold some other program's manifest.json.
+pub fn deposit(path: &Path) -> Result<Option<Stored>> {
+    let document = files::read_json::<serde_json::Value>(&path.join(manifest::FILE_NAME));
+    if document.is_some_and(|document| document.get("bitsweep").is_none() && document.get("seal").is_none()) {
+        return Ok(None);
+    }
+    Stored::around(path)
+}
+
+/// Judges the reports again, and never takes the manifest's word for the verdict.
+fn judge_deposit(stored: &Stored, amend: &dyn Fn(&mut Expectations)) -> Result<Build> {
+    let mut expectations = stored.manifest.expectations.clone();
+    amend(&mut expectations);
+    let evidence: Vec<PathBuf> = stored.manifest.evidence.iter().map(PathBuf::from).collect();
+    let mut build = reports::judge_listed(&stored.dir, &evidence, &expectations)?;
+    build.part = Some(stored.manifest.part.clone());
+    Ok(build)
+}
+
+fn judge_folder(
+    dir: &Path,
+    expectations: &Expectations,
+    amend: &dyn Fn(&mut Expectations),
+) -> Result<Vec<Build>> {
+    let mut builds = Vec::new();
+    let mut deposits = BTreeSet::new();
+    for build in reports::judge_folder(dir, expectations)? {
+        let mut above = build.path.ancestors().take_while(|folder| folder.starts_with(dir));
+        let holder = above.find(|folder| folder.join(manifest::FILE_NAME).is_file());
+        match holder.map(deposit).transpose()?.flatten() {
+            Some(stored) if deposits.insert(stored.dir.clone()) => {
+                builds.push(judge_deposit(&stored, amend)?)
+            }
+            Some(_) => {}
+            None => builds.push(build),
+        }
+    }
+    Ok(builds)
+}

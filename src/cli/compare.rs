@@ -1,0 +1,86 @@
+//! `bitsweep compare`
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::{Context, builds};
+use crate::base::{Error, Exit, Result};
+use crate::images::Store;
+use crate::reports::Build;
+use crate::reports::compare::{Threshold, compare};
+use crate::timing::Verdict;
+use crate::views;
+use crate::workspace::Workspace;
+
+/// Put two builds, runs or vendor folders side by side
+///
+/// Shows Fmax, slack and each resource with its change, the large changes first, and breaks them
+/// down by clock and by kernel or module where the reports do.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The baseline: a report, a build folder, or the id of an image or a run
+    a: PathBuf,
+    /// The build to hold against it
+    b: PathBuf,
+    /// Exit 1 when a figure moves further than this, such as fmax=-5%, lut=+10% or wns=-0.1ns (repeatable)
+    #[arg(long, value_name = "FIGURE=CHANGE", value_delimiter = ',')]
+    fail_on: Vec<Threshold>,
+    /// Print Markdown, for a pull request or a CI summary
+    #[arg(long)]
+    markdown: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let (a, b) = (choose(&args.a, context)?, choose(&args.b, context)?);
+    let comparison = compare(&a, &b);
+    let checked: Result<Vec<_>> =
+        args.fail_on.iter().map(|threshold| threshold.exceeded(&comparison)).collect();
+    let exceeded: Vec<String> = checked?.into_iter().flatten().collect();
+    let side = |build: &Build| {
+        json!({
+            "path": build.path.to_string_lossy(),
+            "tool": build.tool,
+            "tool_version": build.tool_version,
+            "part": build.part,
+            "verdict": build.assessment.timing.verdict,
+        })
+    };
+    let mut document = json!(comparison);
+    (document["a"], document["b"], document["exceeded"]) = (side(&a), side(&b), json!(exceeded));
+    context.print(&document, || views::compare::render([&a, &b], &comparison, &exceeded, args.markdown));
+    Ok(if exceeded.is_empty() { Exit::Done } else { Exit::Failed })
+}
+
+/// The build that a name stands for. Of a sweep's many, that is the one that would be shipped.
+fn choose(name: &Path, context: &Context) -> Result<Build> {
+    let mut builds = builds::judge(&[resolve(name)], &|_| {})?;
+    let all = builds.len();
+    let reasons = builds.first().map(|build| build.assessment.timing.reasons.join("; ")).unwrap_or_default();
+    builds.retain(Build::has_figures);
+    let merit = |build: &Build| {
+        let timing = &build.assessment.timing;
+        (timing.verdict == Verdict::Met, build.fmax_mhz.map(|mhz| (mhz * 1000.0) as i64), timing.wns)
+    };
+    let best = builds.into_iter().max_by_key(merit).ok_or_else(|| {
+        Error::bad_input(format!(
+            "{} gives no Fmax, slack or resources to compare: {reasons}",
+            name.display()
+        ))
+    })?;
+    if all > 1 {
+        let note =
+            format!("{} holds {all} builds; comparing the best, {}", name.display(), best.path.display());
+        context.note(views::timing::clean(&note));
+    }
+    Ok(best)
+}
+
+/// A name that is no path may be an id in the workspace.
+fn resolve(name: &Path) -> PathBuf {
+    let in_workspace = || {
+        let workspace = Workspace::find().ok()?;
+        Some(Store::new(workspace.images_dir()).by_id(name.to_str()?).ok()?.dir)
+    };
+    if name.exists() { name.to_owned() } else { in_workspace().unwrap_or(name.to_owned()) }
+}

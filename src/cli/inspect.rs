@@ -1,0 +1,98 @@
+//! `bitsweep inspect`
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{Context, builds};
+use crate::base::{Error, Exit, Result};
+use crate::images::formats;
+use crate::reports::{self, Build, Report, Watch};
+use crate::timing::{Judgement, Verdict};
+use crate::views::inspect::{fields, tables};
+
+/// Print what a report, log, build folder or image holds
+#[derive(clap::Args)]
+pub struct Args {
+    /// A report or log of any supported tool, a build folder, or an image
+    path: PathBuf,
+}
+
+/// One thing that was inspected, for programs and for people.
+struct Findings {
+    document: Value,
+    tables: String,
+}
+
+impl Findings {
+    fn text(&self) -> String {
+        fields(&self.document) + &self.tables
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let path = &args.path;
+    if path.is_dir() || path.ends_with(crate::images::manifest::FILE_NAME) {
+        return folder(path, context);
+    }
+    let (findings, exit) = match reports::read(path, &Watch::default()) {
+        Ok(report) => of_report(path, &report),
+        Err(refusal) => (
+            Findings { document: formats::describe(path)?.ok_or(refusal)?, tables: String::new() },
+            Exit::Done,
+        ),
+    };
+    context.print(&findings.document, || findings.text());
+    Ok(exit)
+}
+
+fn of_report(path: &Path, report: &Report) -> (Findings, Exit) {
+    let timing = reports::judge_report(path, report);
+    let mut document = json!(report);
+    add_timing(&mut document, timing.as_ref());
+    // A failure stands however much of its report is lost. Nothing else in a damaged file does.
+    let is_failure = timing.as_ref().is_some_and(|timing| timing.verdict == Verdict::Failed);
+    let exit = if report.damage.is_some() && !is_failure { Exit::TimingUnproven } else { Exit::Done };
+    (Findings { document, tables: tables(&report.resources, &report.modules, timing.as_ref()) }, exit)
+}
+
+fn folder(path: &Path, context: &Context) -> Result<Exit> {
+    let builds = builds::judge(&[path.to_owned()], &|_| {})?;
+    let all: Vec<Findings> = builds.iter().filter(|build| !build.is_empty()).map(of_build).collect();
+    let document = match &all[..] {
+        [] => {
+            return Err(Error::bad_input(format!("{} holds no report in any known format", path.display())));
+        }
+        [only] => only.document.clone(),
+        _ => json!({"kind": "builds", "builds": all.iter().map(|build| &build.document).collect::<Vec<_>>()}),
+    };
+    context.print(&document, || all.iter().map(Findings::text).collect::<Vec<_>>().join("\n"));
+    Ok(Exit::Done)
+}
+
+fn of_build(build: &Build) -> Findings {
+    let assessment = &build.assessment;
+    let mut document = json!({
+        "kind": "build",
+        "path": build.path.to_string_lossy(),
+        "tool": build.tool,
+        "tool_version": build.tool_version,
+        "part": build.part,
+        "stage": build.estimated.then_some("estimated"),
+        "resources": assessment.resources,
+        "modules": build.modules,
+        "fmax_mhz": build.fmax_mhz,
+        "actual_clock_mhz": build.actual_clock_mhz,
+    });
+    add_timing(&mut document, Some(&assessment.timing));
+    Findings { document, tables: tables(&assessment.resources, &build.modules, Some(&assessment.timing)) }
+}
+
+fn add_timing(document: &mut Value, timing: Option<&Judgement>) {
+    document["verdict"] = json!(timing.map(|timing| timing.verdict));
+    document["clocks"] = json!(timing.map_or(&[][..], |timing| &timing.clocks));
+    document["timing"] = json!(timing);
+    if document["fmax_mhz"].is_null() && document["damage"].is_null() {
+        document["fmax_mhz"] = json!(timing.and_then(|timing| timing.fmax_mhz));
+    }
+}

@@ -1,0 +1,90 @@
+//! Two builds side by side, for a terminal or as Markdown.
+
+use super::columns::columns;
+use super::inspect::grouped;
+use super::timing::{clean, shorten};
+use crate::reports::Build;
+use crate::reports::compare::{Change, Comparison, Unit};
+
+const MOST_ROWS: usize = 20;
+
+pub fn render(builds: [&Build; 2], comparison: &Comparison, exceeded: &[String], markdown: bool) -> String {
+    let plain = |text: &str| if markdown { escape(text) } else { clean(text) };
+    let bullet = if markdown { "- " } else { "" };
+    let mut text = String::new();
+    for (side, build) in ["A", "B"].into_iter().zip(builds) {
+        let tool = build.tool.map(|tool| {
+            format!("{tool} {}", build.tool_version.as_deref().unwrap_or_default()).trim().to_owned()
+        });
+        let facts = [tool, build.part.clone(), Some(format!("timing {}", build.assessment.timing.verdict))];
+        let facts: Vec<String> = facts.into_iter().flatten().collect();
+        text += &format!(
+            "{bullet}{side}: {} ({})\n",
+            plain(&build.path.to_string_lossy()),
+            plain(&facts.join(", "))
+        );
+    }
+    // One clock's figures only repeat the design's.
+    let several_clocks = comparison.clocks.iter().any(|row| row.within != comparison.clocks[0].within);
+    let clocks = if several_clocks { &comparison.clocks[..] } else { &[] };
+    for (title, changes) in
+        [("Figure", &comparison.changes[..]), ("Clock", clocks), ("Kernel or module", &comparison.modules)]
+    {
+        if changes.is_empty() {
+            continue;
+        }
+        let most = if changes[0].within.is_some() { MOST_ROWS } else { usize::MAX };
+        let (header, rows) = ([title, "A", "B", "Change", "%"], changes.iter().take(most).map(row));
+        text += "\n";
+        text += &if markdown { markdown_table(header, rows) } else { columns(header, rows) };
+        if changes.len() > most {
+            text += &format!("\nand {} smaller changes, which --json lists\n", changes.len() - most);
+        }
+    }
+    let failures = exceeded.iter().map(|reason| format!("Failed: {reason}"));
+    let remarks: Vec<String> = comparison.notes.iter().cloned().chain(failures).collect();
+    if !remarks.is_empty() {
+        text += "\n";
+        text.extend(remarks.iter().map(|remark| format!("{bullet}{}\n", plain(remark))));
+    }
+    text
+}
+
+fn row(change: &Change) -> [String; 5] {
+    let figure = |value: f64| match change.unit {
+        Unit::Mhz => format!("{value:.2} MHz"),
+        Unit::Ns => format!("{value:.3} ns"),
+        Unit::Count => grouped(value),
+    };
+    let side = |value: Option<f64>| value.map_or("-".to_owned(), figure);
+    let name = change
+        .within
+        .as_ref()
+        .map_or(change.name.clone(), |place| format!("{}: {}", shorten(place), change.name));
+    let difference =
+        change.change.map(|value| format!("{}{}", if value > 0.0 { "+" } else { "" }, figure(value)));
+    let percent = change.change_percent.map(|percent| format!("{percent:+.1}%"));
+    [name, side(change.a), side(change.b), difference.unwrap_or_default(), percent.unwrap_or_default()]
+}
+
+fn markdown_table(header: [&str; 5], rows: impl Iterator<Item = [String; 5]>) -> String {
+    let head = format!("| {} |\n|---|--:|--:|--:|--:|\n", header.join(" | "));
+    rows.fold(head, |text, row| text + &format!("| {} |\n", row.map(|cell| escape(&cell)).join(" | ")))
+}
+
+/// An underscore inside a word is plain text already, and names are full of them.
+fn escape(text: &str) -> String {
+    let letters: Vec<char> = clean(text).chars().collect();
+    let is_word = |index: Option<usize>| {
+        index.and_then(|index| letters.get(index)).is_some_and(|c| c.is_alphanumeric())
+    };
+    let mut escaped = String::new();
+    for (index, letter) in letters.iter().enumerate() {
+        let is_inner = is_word(index.checked_sub(1)) && is_word(Some(index + 1));
+        if "\\`*[]<>|&~$@#".contains(*letter) || *letter == '_' && !is_inner {
+            escaped.push('\\');
+        }
+        escaped.push(*letter);
+    }
+    escaped
+}
