@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Context;
+use super::policy::PolicyArgs;
 use crate::base::{Error, Exit, IoContext, Result, files, units};
 use crate::sweep::{self, Observer, Request, RunRecord};
 use crate::timing::Slack;
@@ -49,6 +50,8 @@ pub struct Args {
     /// Say what would run and which inputs changed, and start no step
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    policy: PolicyArgs,
 }
 
 #[derive(clap::Args)]
@@ -169,6 +172,7 @@ fn targets(args: &Args) -> Result<(Workspace, Vec<Target>)> {
     let mut targets = workspace.targets(&args.actions, &args.boards)?;
     for target in &mut targets {
         target.action.sweep = args.sweep.over(std::mem::take(&mut target.action.sweep));
+        args.policy.apply(&mut target.action.policy);
     }
     Ok((workspace, targets))
 }

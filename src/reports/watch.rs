@@ -44,7 +44,12 @@ impl Watch {
             for found in pattern.captures_iter(line) {
                 let figure = found.name("slack").or(found.get(1));
                 match figure.and_then(|figure| text::slack(figure.as_str())) {
-                    Some(slack) => report.evidence.measure(Check::Setup, None, slack, None),
+                    Some(slack) => report.evidence.measure(
+                        Check::Setup,
+                        found.name("clock").map(|name| name.as_str()),
+                        slack,
+                        None,
+                    ),
                     None => report.garbled(line),
                 }
             }

@@ -107,7 +107,7 @@ fn any_damage_to_the_cache_is_a_miss() {
     let image = toy.read(format!("{LATEST}/demo.img"));
     toy.shell("cp -a .bitsweep/cache whole").exits(0);
     for (number, file) in toy.files("whole").into_iter().enumerate() {
-        let damage = ["rm -f $file", "rm -f $file; echo 'clk slack 9.0 analysis done' > $file"][number % 2];
+        let damage = ["rm -f $file", "rm -f $file; echo 'clk slack 9.0 ns' > $file"][number % 2];
         toy.shell(&format!("rm -rf Images .bitsweep; mkdir .bitsweep; cp -a whole .bitsweep/cache; file=.bitsweep/cache/{file}; {damage}")).exits(0);
         toy.run(BUILD).exits(0);
         assert_eq!(toy.read(format!("{LATEST}/demo.img")), image, "{file}");

@@ -98,7 +98,7 @@ fn success_needs_the_status_the_log_and_the_outputs() {
 
 #[test]
 fn a_trial_with_no_whole_report_proves_nothing() {
-    for report in ["", "echo 'clk slack 0.5' > timing.txt"] {
+    for report in ["", "printf 'clk slack 0.5 ns' > timing.txt"] {
         let toy = Toy::passing(&[]);
         toy.on("implement", &format!("echo routed > routed.txt\n{report}\nexit 0"));
         let document = toy.run("build --seeds 1..50 --jobs 1 --json").exits(4).json();
