@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::printable;
 use crate::base::{Error, Location};
 
 const LONGEST_QUOTED_LINE: usize = 200;
@@ -20,7 +21,7 @@ pub fn render(error: &Error) -> String {
     if let Some(help) = &error.help {
         let _ = write!(text, "\n  help: {}", help.replace('\n', "\n        "));
     }
-    text
+    printable(&text)
 }
 
 pub fn json(error: &Error) -> serde_json::Value {

@@ -13,3 +13,8 @@ pub mod run_markdown;
 pub mod summary;
 pub mod timing;
 pub mod trials;
+
+/// Names from reports and logs must not steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', " ")
+}

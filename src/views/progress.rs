@@ -61,7 +61,7 @@ impl Progress {
                 self.cached_lines += usize::from(result.cached);
                 let is_routine = result.cached && result.verdict != Some(crate::timing::Verdict::Met);
                 (!is_routine || self.cached_lines <= MOST_CACHED_LINES).then_some(())?;
-                let text = trials::printable(&trials::ended(trial_of(build, trial)?));
+                let text = super::printable(&trials::ended(trial_of(build, trial)?));
                 let text = match (result.verdict, result.state) {
                     (Some(crate::timing::Verdict::Met), _) => style(text).green(),
                     (_, TrialState::Error) => style(text).red(),
@@ -72,10 +72,10 @@ impl Progress {
             }
             Event::Advice { build, outlook } => (build, outlook.to_string()),
             Event::Note { build: Some(build), text } => (build, text.clone()),
-            Event::Note { build: None, text } => return Some(trials::printable(text)),
+            Event::Note { build: None, text } => return Some(super::printable(text)),
             _ => return None,
         };
-        Some(format!("{}{}", prefix(run, run.builds.get(*build)?), trials::printable(&text)))
+        Some(format!("{}{}", prefix(run, run.builds.get(*build)?), super::printable(&text)))
     }
 
     fn draw(&mut self, above: Option<&str>, at: f64, run: &RunRecord) -> std::io::Result<()> {
@@ -98,7 +98,7 @@ impl Progress {
             lines.push(format!("and {hidden} more"));
         }
         for line in &lines {
-            let line = trials::printable(line);
+            let line = super::printable(line);
             let fitted = console::truncate_str(&line, usize::from(columns).saturating_sub(1), "");
             terminal.write_line(&style(fitted).cyan().for_stderr().to_string())?;
         }

@@ -81,7 +81,7 @@ pub fn build(build: &BuildRecord, outcome: &Outcome) -> String {
     for image in &outcome.images {
         let _ = writeln!(text, "{}", image.display());
     }
-    trials::printable(&text)
+    super::printable(&text)
 }
 
 /// Each clock that failed, with the seeds that it failed in.

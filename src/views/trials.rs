@@ -4,11 +4,6 @@ use crate::base::units;
 use crate::flow::Trial;
 use crate::sweep::{BuildRecord, TrialRecord, TrialState};
 
-/// Names from reports and logs must not steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', " ")
-}
-
 pub fn name(trial: &Trial) -> String {
     format!("{:<22}", format!("seed {:<3} {}", trial.seed, trial.strategy))
 }
