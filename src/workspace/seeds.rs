@@ -17,7 +17,6 @@ const MOST_RANGES: usize = 100_000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Seeds(Vec<RangeInclusive<u64>>);
 
-#[expect(clippy::len_without_is_empty, reason = "it is never empty")]
 impl Seeds {
     pub fn iter(&self) -> impl Iterator<Item = u64> + '_ {
         self.0.iter().cloned().flatten()

@@ -13,16 +13,16 @@ module uart_receiver #(
     reg [1:0] low = 0;
     reg [3:0] bits_left = 0;
     reg [WIDTH-1:0] timer = 0;
+    reg middle_of_bit = 0;
 
     always @(posedge clk) begin
-        low   <= {low[0], !line};
-        valid <= 0;
-        timer <= timer - 1'b1;
+        low           <= {low[0], !line};
+        valid         <= 0;
+        timer         <= bits_left == 0 || timer == CLOCKS_PER_BIT - 1 ? 0 : timer + 1'b1;
+        middle_of_bit <= timer == CLOCKS_PER_BIT / 2 - 2;
         if (bits_left == 0) begin
-            timer <= CLOCKS_PER_BIT / 2 - 1;
             if (low[1]) bits_left <= 10;
-        end else if (timer == 0) begin
-            timer     <= CLOCKS_PER_BIT - 1;
+        end else if (middle_of_bit) begin
             bits_left <= bits_left - 1'b1;
             if (bits_left == 10 && !low[1]) bits_left <= 0;  // a glitch, not a start bit
             else if (bits_left == 1) valid <= !low[1];

@@ -6,6 +6,7 @@ pub mod forms;
 mod located;
 mod reader;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -20,6 +21,7 @@ pub use located::Located;
 
 const LARGEST_FILE: u64 = 4 << 20;
 const DEEPEST_NESTING: usize = 32;
+const MOST_VALUES: usize = 100_000;
 pub const SCHEMA: i128 = 1;
 
 #[derive(Clone, Debug)]
@@ -150,13 +152,14 @@ struct Lines<'a> {
     file: &'a Path,
     starts: Vec<usize>,
     /// The last answer, as offset and column: counting on from it keeps one huge line linear.
-    last: std::cell::Cell<(usize, usize)>,
+    last: Cell<(usize, usize)>,
+    values: Cell<usize>,
 }
 
 impl<'a> Lines<'a> {
     fn new(text: &'a str, file: &'a Path) -> Self {
         let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
-        Self { text, file, starts: starts.collect(), last: (0, 1).into() }
+        Self { text, file, starts: starts.collect(), last: Cell::new((0, 1)), values: Cell::new(0) }
     }
 
     fn locate(&self, offset: usize) -> Location {
@@ -179,6 +182,9 @@ impl<'a> Lines<'a> {
         let refuse = |message: String| Error::bad_input(message).at(&at);
         if depth > DEEPEST_NESTING {
             return Err(refuse(format!("values are nested deeper than the limit of {DEEPEST_NESTING}")));
+        }
+        if self.values.replace(self.values.get() + 1) == MOST_VALUES {
+            return Err(refuse(format!("the file holds more than the limit of {MOST_VALUES} values")));
         }
         let content = match value.get_ref() {
             DeValue::String(text) if text.contains('\0') => {
