@@ -1,11 +1,13 @@
 //! The bash that gives a tool its environment, for env.sh and for the probe alike.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::path::Path;
 
 use indexmap::IndexSet;
 
-use crate::flow::Design;
 use crate::flow::template::quote::sh;
+use crate::flow::{Design, Flow};
 use crate::workspace::{ToolSettings, private_tools_dir};
 
 /// Also a failure signature in templates/common/failures.toml.
@@ -27,19 +29,26 @@ accent=$'\\303\\251'
 export LANG=$LC_ALL
 ";
 
-impl Design {
+/// A flow with this site's `[tools.*]` tables.
+pub(in crate::flow) struct Site<'a> {
+    pub flow: &'a Flow,
+    pub tools: &'a BTreeMap<String, ToolSettings>,
+    pub root: &'a Path,
+}
+
+impl<'a> Site<'a> {
     /// The `[tools.*]` tables that apply to a step with these tools, in order.
-    pub(in crate::flow) fn site_settings(&self, tools: &[String]) -> Vec<(&String, &ToolSettings)> {
+    pub fn settings(&self, tools: &[String]) -> Vec<(&'a String, &'a ToolSettings)> {
         let with_lenders =
             tools.iter().flat_map(|name| self.flow.spec.tools[name].setup_from.iter().chain([name]));
         let names: IndexSet<&String> = [&self.flow.name].into_iter().chain(with_lenders).collect();
-        names.into_iter().filter_map(|name| self.site_tools.get_key_value(name)).collect()
+        names.into_iter().filter_map(|name| self.tools.get_key_value(name)).collect()
     }
 
     pub(super) fn setup(&self, tools: &[String]) -> String {
         let mut script = String::new();
         let mut done = IndexSet::new();
-        for (name, settings) in self.site_settings(tools) {
+        for (name, settings) in self.settings(tools) {
             for (variable, value) in &settings.env {
                 let _ = writeln!(script, "export {variable}={}", sh(value));
             }
@@ -56,6 +65,12 @@ impl Design {
         }
         script
     }
+}
+
+impl Design {
+    pub(in crate::flow) fn site(&self) -> Site<'_> {
+        Site { flow: &self.flow, tools: &self.site_tools, root: &self.root }
+    }
 
     /// env.sh, for steps given as name, tools and first script.
     pub(in crate::flow) fn env_script<'a>(
@@ -68,7 +83,8 @@ impl Design {
              bitsweep_step=${1-}\nset --\ncase $bitsweep_step in\n",
         );
         for (name, tools, first) in steps {
-            let _ = writeln!(script, "{name})\n{}bitsweep_script={}\n;;", self.setup(tools), sh(first));
+            let _ =
+                writeln!(script, "{name})\n{}bitsweep_script={}\n;;", self.site().setup(tools), sh(first));
         }
         script += "*)\necho \"there is no step '$bitsweep_step'\" >&2\nexit 2\n;;\nesac\n";
         script + &after_setup() + "exec bash -euo pipefail \"./$bitsweep_script\" </dev/null\n"

@@ -8,7 +8,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::environment::{SETUP_FAILED, after_setup};
+use super::environment::{SETUP_FAILED, Site, after_setup};
 use super::shell;
 use crate::base::{Digest, Error, IoContext, Result};
 use crate::flow::Design;
@@ -46,82 +46,16 @@ struct Answer<'a> {
     succeeded: bool,
 }
 
-impl Design {
-    /// The names of the tools that some step may run.
-    pub fn tool_names(&self) -> Vec<&String> {
-        let used = |name: &&String| self.possible_steps().any(|step| step.tools.contains(name));
-        self.flow.spec.tools.keys().filter(used).collect()
-    }
+pub(super) struct Transcript<'a> {
+    answers: BTreeMap<&'a str, Answer<'a>>,
+    /// The variables that are set.
+    pub values: BTreeMap<&'a str, &'a str>,
+    /// What the set-up printed.
+    chatter: String,
+}
 
-    pub(super) fn variable_names(&self) -> impl Iterator<Item = &String> {
-        self.externals.keys().chain(&self.target.board.requires_env)
-    }
-
-    /// For rendering without the tools: each one's first program, of unknown version.
-    pub fn assumed_tools(&self) -> Toolchain {
-        let assumed =
-            |program: &String| Tool { program: program.clone(), version: None, build: String::new() };
-        let tools =
-            self.flow.spec.tools.iter().map(|(name, tool)| (name.clone(), assumed(&tool.programs[0])));
-        Toolchain { tools: tools.collect(), ..Toolchain::default() }
-    }
-
-    /// Bash text, whose output on both streams is for `read_probe`.
-    pub fn probe_script(&self) -> String {
-        // Set-up can be slow, so steps that share theirs share a subshell.
-        let mut by_setup: IndexMap<String, Vec<&StepSpec>> = IndexMap::new();
-        for step in self.possible_steps() {
-            by_setup.entry(self.setup(&step.tools)).or_default().push(step);
-        }
-        let mut script = String::from("set --\n");
-        let mut asked = BTreeSet::new();
-        for (setup, steps) in by_setup {
-            let _ = write!(script, "(\n{setup}{}", after_setup());
-            for name in steps.iter().flat_map(|step| &step.tools).filter(|name| asked.insert(*name)) {
-                script += &self.ask_tool(name);
-            }
-            for name in self.variable_names().map(|name| sh(name)) {
-                let _ = writeln!(script, r#"printf '\n{MARK}variable %s %s\n' {name} "$(printenv {name})""#);
-            }
-            script += ") </dev/null 2>&1\n";
-        }
-        script + &format!("echo; echo '{MARK}end'\n")
-    }
-
-    fn ask_tool(&self, name: &str) -> String {
-        let tool = &self.flow.spec.tools[name];
-        let words = |words: &[String]| words.iter().map(|word| sh(word)).collect::<Vec<_>>().join(" ");
-        let ask = match tool.version_args.is_empty() {
-            true => r#"cksum <"$(type -P "$program")""#.to_owned(),
-            false => format!(r#""$program" {}"#, words(&tool.version_args)),
-        };
-        format!(
-            "for program in {}; do\n    type -P \"$program\" >/dev/null || continue\n    \
-             printf '\\n{MARK}tool {name} %s\\n' \"$program\"\n    {ask}\n    \
-             printf '\\n{MARK}status {name} %s\\n' $?\n    break\ndone\n",
-            words(&tool.programs)
-        )
-    }
-
-    pub fn probe_here(&self) -> Result<Toolchain> {
-        if let Some(tools) = self.remembered_tools("local") {
-            return Ok(tools);
-        }
-        // Some tools leave a log wherever they start.
-        let dir = tempfile::tempdir().or_site("create a folder in", &std::env::temp_dir())?;
-        self.read_probe("local", &shell::run(&self.probe_script(), dir.path(), Some(LONGEST_PROBE))?.output)
-    }
-
-    pub fn read_probe(&self, place: &str, output: &str) -> Result<Toolchain> {
-        let tools = self.parse_probe(output).map_err(|missing| {
-            // A fault of the action's own is graver than the site's, and needs no tool to find.
-            Outline::new(self, &self.assumed_tools()).err().unwrap_or(missing)
-        })?;
-        self.remember(place, output);
-        Ok(tools)
-    }
-
-    pub(super) fn parse_probe(&self, output: &str) -> Result<Toolchain> {
+impl<'a> Transcript<'a> {
+    pub fn parse(output: &'a str) -> Result<Self> {
         let mut answers: BTreeMap<&str, Answer> = BTreeMap::new();
         let mut values = BTreeMap::new();
         let (mut current, mut ended, mut chatter) = (None, false, String::new());
@@ -156,15 +90,42 @@ impl Design {
                 shell::tail(output)
             )));
         }
-        let mut toolchain = Toolchain::default();
-        for name in self.tool_names() {
-            toolchain.tools.insert(name.clone(), self.read_tool(name, answers.get(name.as_str()), &chatter)?);
-        }
-        self.read_variables(&values, &mut toolchain)?;
-        Ok(toolchain)
+        Ok(Self { answers, values, chatter })
+    }
+}
+
+pub(super) fn ask_variable(name: &str) -> String {
+    format!("printf '\\n{MARK}variable %s %s\\n' {0} \"$(printenv {0})\"\n", sh(name))
+}
+
+pub(super) fn ask_end() -> String {
+    format!("echo; echo '{MARK}end'\n")
+}
+
+pub(super) fn ask_here(script: &str) -> Result<String> {
+    // Some tools leave a log wherever they start.
+    let dir = tempfile::tempdir().or_site("create a folder in", &std::env::temp_dir())?;
+    Ok(shell::run(script, dir.path(), Some(LONGEST_PROBE))?.output)
+}
+
+impl Site<'_> {
+    pub(super) fn ask_tool(&self, name: &str) -> String {
+        let tool = &self.flow.spec.tools[name];
+        let words = |words: &[String]| words.iter().map(|word| sh(word)).collect::<Vec<_>>().join(" ");
+        let ask = match tool.version_args.is_empty() {
+            true => r#"cksum <"$(type -P "$program")""#.to_owned(),
+            false => format!(r#""$program" {}"#, words(&tool.version_args)),
+        };
+        format!(
+            "for program in {}; do\n    type -P \"$program\" >/dev/null || continue\n    \
+             printf '\\n{MARK}tool {name} %s\\n' \"$program\"\n    {ask}\n    \
+             printf '\\n{MARK}status {name} %s\\n' $?\n    break\ndone\n",
+            words(&tool.programs)
+        )
     }
 
-    fn read_tool(&self, name: &str, answer: Option<&Answer>, chatter: &str) -> Result<Tool> {
+    pub(super) fn read_tool(&self, name: &str, transcript: &Transcript) -> Result<Tool> {
+        let (answer, chatter) = (transcript.answers.get(name), &transcript.chatter);
         let spec = &self.flow.spec.tools[name];
         let Some(Answer { program, output, succeeded }) = answer else {
             let install = spec.install.as_ref().map(|install| format!("{install}\n")).unwrap_or_default();
@@ -182,7 +143,7 @@ impl Design {
                 None if *succeeded => (None, format!("checksum {}", Digest::of(output.trim()).short())),
                 None => return Err(Error::site(format!("{program} does not start{}", shell::tail(output)))),
             };
-        if let Some(range) = self.site_tools.get(name).and_then(|settings| settings.version.as_ref())
+        if let Some(range) = self.tools.get(name).and_then(|settings| settings.version.as_ref())
             && !version.as_ref().is_some_and(|version| range.accepts(version))
         {
             let found =
@@ -191,6 +152,73 @@ impl Design {
                 .help(format!("change `setup` or `version` under [tools.{name}]")));
         }
         Ok(Tool { program: (*program).to_owned(), version, build })
+    }
+}
+
+impl Design {
+    /// The names of the tools that some step may run.
+    pub fn tool_names(&self) -> Vec<&String> {
+        let used = |name: &&String| self.possible_steps().any(|step| step.tools.contains(name));
+        self.flow.spec.tools.keys().filter(used).collect()
+    }
+
+    pub(super) fn variable_names(&self) -> impl Iterator<Item = &String> {
+        self.externals.keys().chain(&self.target.board.requires_env)
+    }
+
+    /// For rendering without the tools: each one's first program, of unknown version.
+    pub fn assumed_tools(&self) -> Toolchain {
+        let assumed =
+            |program: &String| Tool { program: program.clone(), version: None, build: String::new() };
+        let tools =
+            self.flow.spec.tools.iter().map(|(name, tool)| (name.clone(), assumed(&tool.programs[0])));
+        Toolchain { tools: tools.collect(), ..Toolchain::default() }
+    }
+
+    /// Bash text, whose output on both streams is for `read_probe`.
+    pub fn probe_script(&self) -> String {
+        // Set-up can be slow, so steps that share theirs share a subshell.
+        let mut by_setup: IndexMap<String, Vec<&StepSpec>> = IndexMap::new();
+        for step in self.possible_steps() {
+            by_setup.entry(self.site().setup(&step.tools)).or_default().push(step);
+        }
+        let mut script = String::from("set --\n");
+        let mut asked = BTreeSet::new();
+        for (setup, steps) in by_setup {
+            let _ = write!(script, "(\n{setup}{}", after_setup());
+            for name in steps.iter().flat_map(|step| &step.tools).filter(|name| asked.insert(*name)) {
+                script += &self.site().ask_tool(name);
+            }
+            script.extend(self.variable_names().map(|name| ask_variable(name)));
+            script += ") </dev/null 2>&1\n";
+        }
+        script + &ask_end()
+    }
+
+    pub fn probe_here(&self) -> Result<Toolchain> {
+        if let Some(tools) = self.remembered_tools("local") {
+            return Ok(tools);
+        }
+        self.read_probe("local", &ask_here(&self.probe_script())?)
+    }
+
+    pub fn read_probe(&self, place: &str, output: &str) -> Result<Toolchain> {
+        let tools = self.parse_probe(output).map_err(|missing| {
+            // A fault of the action's own is graver than the site's, and needs no tool to find.
+            Outline::new(self, &self.assumed_tools()).err().unwrap_or(missing)
+        })?;
+        self.remember(place, output);
+        Ok(tools)
+    }
+
+    pub(super) fn parse_probe(&self, output: &str) -> Result<Toolchain> {
+        let transcript = Transcript::parse(output)?;
+        let mut toolchain = Toolchain::default();
+        for name in self.tool_names() {
+            toolchain.tools.insert(name.clone(), self.site().read_tool(name, &transcript)?);
+        }
+        self.read_variables(&transcript.values, &mut toolchain)?;
+        Ok(toolchain)
     }
 
     fn read_variables(&self, values: &BTreeMap<&str, &str>, toolchain: &mut Toolchain) -> Result<()> {

@@ -47,7 +47,7 @@ impl Design {
         };
         let programs: Vec<_> = self.tool_names().into_iter().map(found).collect();
         // A script or a `setup` may start something else tomorrow.
-        let certain = self.possible_steps().all(|step| self.setup(&step.tools).is_empty())
+        let certain = self.possible_steps().all(|step| self.site().setup(&step.tools).is_empty())
             && programs.iter().all(|found| found.as_ref().is_some_and(|(path, _)| is_native(path)));
         let values: Vec<_> = self.variable_names().map(std::env::var_os).collect();
         let grounds = format!("{:?}", (place, self.probe_script(), search_path, programs, values));
