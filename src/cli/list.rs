@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::Context;
-use crate::base::{Exit, Result};
+use crate::base::{Exit, Result, suggest};
+use crate::flow::Flow;
 use crate::views::columns::columns;
 use crate::workspace::{Action, Board, Target, Workspace};
 
@@ -22,6 +23,16 @@ enum What {
     Boards,
     /// The cards in this host, with the slot that `flash` takes
     Cards,
+    /// The flows; with --json, also their settings, hooks and option groups
+    Flows,
+    /// The strategies of every flow, of one flow, or of one action
+    Strategies {
+        /// An action or a flow
+        name: Option<String>,
+        /// Use the action's flow on this board
+        #[arg(long, requires = "name")]
+        board: Option<String>,
+    },
     /// The builds in Images/, with which are latest or released
     Images,
     /// An action's source files in order, one a line, for a simulator or a linter
@@ -38,6 +49,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         What::Actions => actions(context),
         What::Boards => boards(context),
         What::Cards => super::cards::run(context),
+        What::Flows => flows(context),
+        What::Strategies { name, board } => strategies(name, board, context),
         What::Images => super::list_images::run(context),
         What::Sources { action, board } => sources(action, board, context),
     }
@@ -75,6 +88,50 @@ fn boards(context: &Context) -> Result<Exit> {
         };
         columns(["BOARD", "PART", "FLOWS", "NAME"], boards.iter().map(row))
     });
+    Ok(Exit::Done)
+}
+
+fn all_flows(workspace: &Workspace) -> Result<Vec<Flow>> {
+    Flow::names(workspace).iter().map(|name| Flow::load(workspace, name)).collect()
+}
+
+fn flows(context: &Context) -> Result<Exit> {
+    let flows = all_flows(&Workspace::find_or_bare()?)?;
+    let flows: Vec<_> = flows.iter().map(Flow::summary).collect();
+    let rows = flows.iter().map(|flow| {
+        [flow.name.into(), flow.kinds.join(", "), flow.tools.join(", "), flow.description.into()]
+    });
+    context.print(&json!({"flows": flows}), || columns(["FLOW", "KINDS", "TOOLS", "DESCRIPTION"], rows));
+    Ok(Exit::Done)
+}
+
+fn strategies(name: Option<String>, board: Option<String>, context: &Context) -> Result<Exit> {
+    let workspace = Workspace::find_or_bare()?;
+    let (actions, flow_names) = (workspace.all_action_names(), Flow::names(&workspace));
+    let (flows, action) = match name {
+        None => (all_flows(&workspace)?, None),
+        Some(name) if actions.contains(&name) => {
+            let target = target(&workspace, name, board)?;
+            (vec![Flow::for_target(&workspace, &target)?], Some(target.action))
+        }
+        Some(name) if flow_names.contains(&name) => (vec![Flow::load(&workspace, &name)?], None),
+        Some(name) => {
+            return Err(suggest::unknown("action or flow", &name, actions.iter().chain(&flow_names)));
+        }
+    };
+    let (mut entries, mut rows) = (Vec::new(), Vec::new());
+    for flow in &flows {
+        for strategy in flow.declared_strategies(action.as_ref()) {
+            let mut entry = json!(strategy);
+            entry["flow"] = json!(flow.name);
+            entries.push(entry);
+            let options = strategy.options.iter().map(|(step, words)| format!("{step}: {}", words.join(" ")));
+            let options = options.collect::<Vec<_>>().join("; ");
+            rows.push([flow.name.clone(), strategy.name, strategy.description, options]);
+        }
+    }
+    let header = ["FLOW", "STRATEGY", "DESCRIPTION", "OPTIONS"];
+    context.print(&json!({"strategies": entries}), || columns(header, rows));
     Ok(Exit::Done)
 }
 

@@ -12,6 +12,8 @@ mod context;
 mod flash;
 mod gate;
 mod inspect;
+mod doctor;
+mod init;
 mod list;
 mod list_images;
 mod logs;
@@ -79,7 +81,9 @@ commands! {
     Timing => timing,
     Inspect => inspect,
     Compare => compare,
+    Init => init,
     List => list,
+    Doctor => doctor,
     Schema => schema,
     Completions => completions,
     Man => man,

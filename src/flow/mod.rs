@@ -26,6 +26,7 @@ mod staging;
 mod stamps;
 pub mod standalone;
 mod step;
+mod summary;
 mod template;
 mod variables;
 

@@ -54,10 +54,14 @@ impl Profile {
 
     /// With each pin file that stands beside it replaced by its text. Notes the user's files in `files`.
     fn read(&self, files: &mut Vec<PathBuf>) -> Result<Node> {
-        if let Self::Own(file) = self {
+        let text = self.text()?;
+        // In bitsweep's own checkout, boards/ holds the built-in profiles themselves.
+        if let Self::Own(file) = self
+            && file.file_name().and_then(|name| BUILT_IN.get_file(name)?.contents_utf8()) != Some(&text)
+        {
             files.push(file.clone());
         }
-        let mut node = self.parse(&self.text()?)?;
+        let mut node = self.parse(&text)?;
         let pins = node.table_mut().and_then(|table| table.get_mut("pins")?.node.table_mut());
         let Some(pins) = pins else { return Ok(node) };
         *pins = pins.drain(..).map(|(extension, entry)| (extension.to_lowercase(), entry)).collect();

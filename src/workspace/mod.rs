@@ -7,10 +7,12 @@ mod board_loader;
 pub mod document;
 mod hardware;
 mod pattern;
+pub mod private_tools;
 pub mod schema;
 mod seeds;
 mod settings;
 mod source;
+mod starter;
 mod value;
 mod version;
 
@@ -28,6 +30,7 @@ pub use document::Located;
 use document::Node;
 pub use hardware::{Flash, Pci, Programmer};
 pub use pattern::Pattern;
+pub use private_tools::private_tools_dir;
 pub use seeds::Seeds;
 pub use settings::{Limits, Settings, SlurmSettings, ToolSettings};
 pub use source::{Language, Source, SourceSet};
@@ -72,11 +75,6 @@ impl Target {
 fn user_dir(variable: &str, default: &str) -> Option<PathBuf> {
     let named = std::env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute());
     Some(named.or_else(|| Some(std::env::home_dir()?.join(default)))?.join("bitsweep"))
-}
-
-/// Where `doctor --install` keeps its tools. Their programs are in `bin` below it.
-pub fn private_tools_dir() -> Option<PathBuf> {
-    Some(user_dir("XDG_DATA_HOME", ".local/share")?.join("tools"))
 }
 
 fn current_dir() -> Result<PathBuf> {

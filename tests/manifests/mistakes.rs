@@ -74,7 +74,10 @@ fn files_past_the_limits_are_refused() {
     with_action(&deep).run("list").exits(2).says("limit of 32");
     with_action(&format!("x = {}", "[".repeat(1 << 20))).run("list").exits(2).says("invalid TOML");
     with_action(&"#".repeat(5 << 20)).run("list").exits(2).says("limit of 4.0 MB");
-    with_action(&format!("x = [{}]", "1,".repeat(100_001))).run("list").exits(2).says("limit of 100000 values");
+    with_action(&format!("x = [{}]", "1,".repeat(100_001)))
+        .run("list")
+        .exits(2)
+        .says("limit of 100000 values");
 
     let sandbox = with_action("extends = '0.toml'");
     for link in 0..20 {

@@ -5,3 +5,4 @@ pub mod externals;
 pub mod probe;
 mod remembered;
 pub mod shell;
+pub mod survey;

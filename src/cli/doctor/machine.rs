@@ -1,0 +1,106 @@
+//! The checks that are the same for every flow: cores, memory, disk and Slurm.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::fs::{Access, access};
+
+use super::{Check, State};
+use crate::base::Error;
+use crate::base::units::{count, show_size};
+use crate::exec::host;
+use crate::workspace::{Settings, Workspace};
+
+/// A vendor's run fills this much with one trial's checkpoints.
+const LITTLE_DISK: u64 = 2 << 30;
+const SLURM_PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn checks(workspace: &Workspace) -> Vec<Check> {
+    let settings = &workspace.settings;
+    let size = format!("{}, {} of memory", count(host::cores(), "core"), show_size(host::memory()));
+    let mut checks = vec![Check::ok("size", size)];
+    let mut folders = vec![("disk", workspace.state_dir())];
+    folders
+        .extend(Some(("cache", workspace.cache_dir())).filter(|(_, dir)| !dir.starts_with(&workspace.root)));
+    folders.extend(settings.scratch.clone().map(|dir| ("scratch", dir)));
+    checks.extend(folders.iter().map(|(name, dir)| disk(name, dir, settings)));
+    for (program, purpose) in
+        [("git", "an image's commit is not recorded"), ("make", "`render`'s output cannot run")]
+    {
+        if !is_on_path(program) {
+            let check = Check::ok(program, format!("not found, so {purpose}"));
+            checks.push(check.unless(false, State::Note, format!("install {program}")));
+        }
+    }
+    checks.push(slurm(settings));
+    checks
+}
+
+fn is_on_path(program: &str) -> bool {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&search_path).any(|dir| access(dir.join(program), Access::EXEC_OK).is_ok())
+}
+
+fn disk(name: &str, dir: &Path, settings: &Settings) -> Check {
+    let existing = dir.ancestors().find(|dir| dir.exists()).unwrap_or(dir);
+    if !existing.is_dir() || access(existing, Access::WRITE_OK).is_err() {
+        let check = Check::ok(name, format!("{} is not a folder that you can write to", existing.display()));
+        return check.unless(false, State::Problem, "mend its permissions, or use another folder");
+    }
+    let Some(free) = host::free_disk(existing) else {
+        return Check::ok(name, format!("{} does not say how much is free", existing.display()));
+    };
+    let fix = "free some space, for example with `bitsweep clean`";
+    let least = settings.limits.min_free_disk.unwrap_or(0);
+    Check::ok(name, format!("{} free in {}", show_size(free), existing.display()))
+        .unless(free >= LITTLE_DISK, State::Note, fix)
+        .unless(free >= least, State::Problem, format!("{fix}: `min_free_disk` is {}", show_size(least)))
+}
+
+/// The controller is asked only when the settings say that there is one.
+fn slurm(settings: &Settings) -> Check {
+    let is_default = settings.executor.as_deref() == Some("slurm");
+    let partition = settings.slurm.partition.as_deref();
+    let gravity = if is_default { State::Problem } else { State::Note };
+    match (is_on_path("sbatch"), is_default || partition.is_some()) {
+        (false, false) => Check::ok("slurm", "not installed; jobs run on this machine"),
+        (true, false) => Check::ok("slurm", "installed; `--executor slurm` uses it"),
+        (false, true) => Check::ok("slurm", "sbatch was not found on PATH").unless(
+            false,
+            gravity,
+            "run bitsweep on a submit host, or use `--executor local`",
+        ),
+        (true, true) => match partitions() {
+            Err(error) => Check::failed("slurm", gravity, error),
+            Ok(known) => {
+                let mut wanted = partition.iter().flat_map(|names| names.split(','));
+                match wanted.find(|name| !known.iter().any(|known| known == name)) {
+                    Some(name) => Check::failed(
+                        "slurm",
+                        gravity,
+                        crate::base::suggest::unknown("partition", name, known),
+                    ),
+                    None => Check::ok("slurm", format!("answers, with partitions {}", known.join(", "))),
+                }
+            }
+        },
+    }
+}
+
+fn partitions() -> Result<Vec<String>, Error> {
+    let fault =
+        |why: String| Error::site(format!("sinfo {why}")).help("`scontrol ping` shows whether Slurm is up");
+    let sinfo = duct::cmd!("sinfo", "--noheader", "--all", "--format=%R").stdin_null().unchecked();
+    let sinfo = sinfo.stdout_capture().stderr_capture().start();
+    let sinfo = sinfo.map_err(|cause| fault(format!("does not start: {cause}")))?;
+    match sinfo.wait_timeout(SLURM_PATIENCE) {
+        Ok(Some(ran)) if ran.status.success() => {
+            Ok(String::from_utf8_lossy(&ran.stdout).split_whitespace().map(str::to_owned).collect())
+        }
+        Ok(Some(ran)) => Err(fault(format!("failed: {}", String::from_utf8_lossy(&ran.stderr).trim()))),
+        _ => {
+            let _ = sinfo.kill();
+            Err(fault("did not answer".into()))
+        }
+    }
+}
