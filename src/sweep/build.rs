@@ -14,7 +14,7 @@ use super::search::{Observation, Search};
 use crate::base::{Error, Exit, Result, suggest};
 use crate::flow::{Plan, STOCK_STRATEGY, Trial};
 use crate::reports::Assessment;
-use crate::timing::{Judgement, Slack, Verdict};
+use crate::timing::{FailureKind, Judgement, Slack, Verdict};
 use crate::workspace::{Goal, SweepSettings, Workspace};
 
 /// With this many trials ended and not one of them timed, the fault is not the seed's.
@@ -251,7 +251,7 @@ impl Build {
             Verdict::Failed if timing.apart_from_slack == Verdict::Unconstrained => {
                 self.stop(StopReason::Unconstrained, None)
             }
-            Verdict::Failed if !timing.seed_can_help() => self.stop(StopReason::Hopeless, None),
+            Verdict::Failed if self.is_incurable(timing) => self.stop(StopReason::Hopeless, None),
             Verdict::Failed | Verdict::Met => {}
         }
         let out = if self.leads(&judged) { self.best.replace(judged) } else { Some(judged) };
@@ -263,6 +263,11 @@ impl Build {
         if may_give_up && !self.has_passed() && self.search.outlook().hopeless {
             self.stop(StopReason::Hopeless, None);
         }
+    }
+
+    /// Even pulse width varies a little with the clock's routing, so seeds that the user listed get their turn.
+    fn is_incurable(&self, timing: &Judgement) -> bool {
+        timing.failure_kind == Some(FailureKind::Rule) || !timing.seed_can_help() && !self.order.is_listed()
     }
 
     fn count_fruitless(&mut self) -> bool {
