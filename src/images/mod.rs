@@ -26,5 +26,5 @@ pub use manifest::Manifest;
 pub use retention::prune;
 pub use select::{Choice, Opened, named, open};
 pub use store::{Store, Stored};
-pub use ticket::{Ticket, latest_trial, withdraw_latest};
+pub use ticket::{Ticket, latest_trial, withdraw_if_edited, withdraw_latest};
 pub use verify::verify;

@@ -9,7 +9,7 @@ use super::manifest::{InputRecord, is_plain_path};
 use super::shelf::Shelf;
 use super::store::Store;
 use crate::base::{Digest, IoContext, Result, files};
-use crate::flow::{Plan, Trial};
+use crate::flow::{Design, Plan, Trial};
 use crate::workspace::Workspace;
 
 /// What a build knew of its inputs when it started. They may be edited before it ends.
@@ -76,6 +76,17 @@ pub fn withdraw_latest(workspace: &Workspace, action: &str, board: &str) -> Resu
     let shelf = Shelf::lock(workspace, action, board)?;
     let _ = std::fs::remove_file(claim_path(&shelf));
     shelf.withdraw_latest()
+}
+
+/// For a build whose sources are known, but not its tools. A missing tool makes no image stale.
+pub fn withdraw_if_edited(workspace: &Workspace, design: &Design) -> Result<()> {
+    let (action, board) = (&design.target.action.name, &design.target.board.id);
+    let identity = |inputs: Vec<InputRecord>| inputs.into_iter().map(|input| (input.path, input.sha256));
+    let now = identity(inputs::records(&workspace.root, design));
+    match Store::new(workspace.images_dir()).latest(action, board) {
+        Ok(latest) if identity(latest.manifest.inputs.clone()).eq(now) => Ok(()),
+        _ => withdraw_latest(workspace, action, board),
+    }
 }
 
 /// The trial of `latest`. Once a ticket is taken, that can only have been made from this plan.

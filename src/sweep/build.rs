@@ -346,7 +346,8 @@ pub fn misses_slack(timing: &Judgement) -> bool {
     timing.verdict == Verdict::Failed && timing.worst_slack().is_some_and(|slack| slack.ps() < 0)
 }
 
-fn observation(chain: &Chain) -> Observation {
+/// Of a trial with no result so far.
+pub fn observation(chain: &Chain) -> Observation {
     Observation {
         trial: chain.trial.clone(),
         slack: None,

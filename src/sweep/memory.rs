@@ -51,8 +51,13 @@ impl Memory {
 }
 
 /// States that leave no cache entry, most telling first.
-const NOTED_STATES: [TrialState; 4] =
-    [TrialState::Unroutable, TrialState::Dropped, TrialState::TimedOut, TrialState::Running];
+const NOTED_STATES: [TrialState; 5] = [
+    TrialState::Unroutable,
+    TrialState::Dropped,
+    TrialState::TimedOut,
+    TrialState::Error,
+    TrialState::Running,
+];
 
 /// Tells every runner that shares the cache that this trial was tried on these inputs.
 pub fn note_trial(cache: &Cache, plan: &Plan, trial: &Trial, state: TrialState) {

@@ -44,15 +44,16 @@ pub fn run(
         }
         let number = journal.record.builds.len();
         journal.emit(Event::BuildStarted { build: number, action: action.clone(), board: board.clone() });
+        if design.is_err() && alarm.interrupts() == 0 {
+            let _ = images::withdraw_latest(workspace, &action, &board);
+        }
         let plan = design.and_then(|design| {
             design.warnings.iter().for_each(|warning| journal.note(number, format!("warning: {warning}")));
+            // Now, since finding the tools may fail, or wait in a queue.
+            images::withdraw_if_edited(workspace, &design)?;
             let tools = tools::find(&design, &executor, &mut pool, &mut journal, &alarm)?;
             Plan::new(design, tools)
         });
-        if plan.is_err() {
-            // Nothing shows that the last image still matches the sources.
-            let _ = images::withdraw_latest(workspace, &action, &board);
-        }
         let started = plan.and_then(|plan| {
             let mut build = Build::new(number, workspace, plan, request, capacity.slots)?;
             tickets.push(Ticket::take(workspace, &build.plan)?);

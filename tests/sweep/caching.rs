@@ -92,6 +92,25 @@ fn latest_is_withdrawn_when_changed_inputs_start_to_build() {
 }
 
 #[test]
+fn a_mistyped_flag_leaves_latest_and_a_missing_source_does_not() {
+    let toy = Toy::passing(&[1]);
+    toy.run(BUILD).exits(0);
+    toy.run("build --strategies nonesuch").exits(2);
+    assert_eq!(toy.latest_seed(), 1);
+    toy.shell("rm actions/demo/demo.v").exits(0);
+    toy.run(BUILD).exits(2);
+    assert!(!toy.path(LATEST).exists());
+}
+
+#[test]
+fn more_passes_over_a_seed_that_always_crashes() {
+    let toy = Toy::passing(&[4]);
+    toy.on_seed(2, "kill -ABRT $$");
+    toy.run(BUILD).exits(1);
+    toy.run(&format!("{BUILD} --more 1")).exits(0);
+}
+
+#[test]
 fn runners_share_a_cache() {
     let (mut first, mut second) = (Toy::passing(&[2]), Toy::passing(&[]));
     let shared = first.path("shared");

@@ -176,8 +176,8 @@ impl Engine<'_, '_> {
                 && self.builds[waiter.0].may_blame_strategy(&waiter.1, position);
             if stops && !broken {
                 self.stop_on(waiter, error.clone());
-            } else if let Some(chain) = self.close_trial(waiter, state, Some(error.message.clone())) {
-                self.builds[waiter.0].take_setback(&chain, state, error.clone(), broken);
+            } else {
+                self.give_up(waiter, state, error.clone(), broken);
             }
         }
     }

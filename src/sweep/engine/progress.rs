@@ -48,15 +48,8 @@ impl Engine<'_, '_> {
         if news.changed {
             self.report_progress(name);
         }
-        if let Some(why) = hopeless
-            && let Some(chain) = self.close_trial(&waiter, TrialState::Dropped, Some(why.clone()))
-        {
-            self.builds[waiter.0].take_setback(
-                &chain,
-                TrialState::Dropped,
-                Error::new(Exit::TimingMissed, why),
-                false,
-            );
+        if let Some(why) = hopeless {
+            self.give_up(&waiter, TrialState::Dropped, Error::new(Exit::TimingMissed, why), false);
         }
     }
 

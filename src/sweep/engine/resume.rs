@@ -1,9 +1,9 @@
 //! Takes up what earlier runs finished or left running, before anything new starts.
 
 use super::Engine;
-use crate::base::{Error, Exit, Result};
+use crate::base::Result;
 use crate::sweep::attempt::Attempt;
-use crate::sweep::build::Judged;
+use crate::sweep::build::{self, Judged};
 use crate::sweep::chain::{self, Chain};
 use crate::sweep::events::TrialState;
 use crate::sweep::memory;
@@ -79,10 +79,9 @@ impl Engine<'_, '_> {
                 || (state == TrialState::Dropped && build.may_drop_trials())
             {
                 build.mark_tried(&trial, false);
-                let error = Error::new(Exit::TimingMissed, "in an earlier run");
-                build.take_setback(&chain, state, error.clone(), false);
+                build.search.observe(build::observation(&chain));
                 self.announce(&(index, trial));
-                self.report_unjudged(index, &chain, state, Some(error.message));
+                self.report_unjudged(index, &chain, state, Some("in an earlier run".to_owned()));
             }
         }
         self.builds[index].stop_if_hopeless();

@@ -1,7 +1,7 @@
 //! Opens trials, moves them from step to step, and closes them.
 
 use super::Engine;
-use crate::base::{Error, Result};
+use crate::base::{Error, Exit, Result};
 use crate::sweep::build::{self, Judged};
 use crate::sweep::chain::{self, Chain};
 use crate::sweep::events::{Event, TrialResult, TrialState};
@@ -158,12 +158,22 @@ impl Engine<'_, '_> {
         self.pool.release(waiter);
         let build = &mut self.builds[*index];
         let mut chain = build.open.shift_remove(trial)?;
-        memory::note_trial(&self.cache, &build.plan, trial, state);
         if build.finalist.is_none() {
             chain.cached = false;
             self.report_unjudged(*index, &chain, state, message);
         }
         Some(chain)
+    }
+
+    /// A fault of this one trial, which `--more` will not try again.
+    pub(super) fn give_up(&mut self, waiter: &Waiter, state: TrialState, error: Error, broken: bool) {
+        if let Some(chain) = self.close_trial(waiter, state, Some(error.message.clone())) {
+            let build = &mut self.builds[waiter.0];
+            if error.exit != Exit::Site {
+                memory::note_trial(&self.cache, &build.plan, &chain.trial, state);
+            }
+            build.take_setback(&chain, state, error, broken);
+        }
     }
 
     pub(super) fn report_unjudged(
