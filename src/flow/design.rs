@@ -15,7 +15,7 @@ use super::staging::{self, Extras, Input, Staging};
 use super::stamps::{self, Stamps};
 use super::template::Variables;
 use super::{Flow, generate, honour, settings, variables};
-use crate::base::{Error, IoContext, Location, Result};
+use crate::base::{Digest, Error, IoContext, Location, Result};
 use crate::workspace::{Target, ToolSettings, Value, Workspace};
 
 #[derive(Clone, Debug, Default)]
@@ -164,7 +164,12 @@ impl Design {
 
     /// A checked copy of an input or a recipe file, as it was when the design was prepared.
     pub fn snapshot(&self, input: &Input) -> Result<PathBuf> {
-        self.store.checked(&input.digest, &input.path)
+        self.store.checked(&input.digest, &input.path).or_else(|lost| {
+            // A board's pins have no file to be read from again.
+            let pins = self.target.board.pins.values().find(|text| Digest::of(text) == input.digest);
+            self.store.add_bytes(pins.ok_or(lost)?.as_bytes())?;
+            self.store.checked(&input.digest, &input.path)
+        })
     }
 
     pub(super) fn possible_steps(&self) -> impl Iterator<Item = &StepSpec> {

@@ -1,5 +1,6 @@
 //! Reads each file of an action once, and follows the files that sources name.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -7,12 +8,14 @@ use indexmap::IndexMap;
 
 use super::scan::{self, Mention, Use};
 use super::store::{Snapshot, Store};
-use crate::base::{Result, files};
+use crate::base::{IoContext, Result, files};
 
 pub struct Gathered<'a> {
     store: &'a Store,
     /// A file's number is its place here.
     pub files: IndexMap<OsString, GatheredFile>,
+    /// Files that sources name, by their real folder: a link that loops gives one file endless paths.
+    named: HashMap<PathBuf, usize>,
 }
 
 pub struct GatheredFile {
@@ -40,7 +43,7 @@ pub enum Found {
 
 impl<'a> Gathered<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, files: IndexMap::new() }
+        Self { store, files: IndexMap::new(), named: HashMap::new() }
     }
 
     pub fn path(&self, file: usize) -> &Path {
@@ -54,6 +57,17 @@ impl<'a> Gathered<'a> {
         let (snapshot, content) = self.store.add_file(path)?;
         let file = GatheredFile { snapshot, mentions: scan::mentions(&content), links: None };
         Ok(self.files.insert_full(path.into(), file).0)
+    }
+
+    fn add_named(&mut self, path: &Path) -> Result<usize> {
+        if let Some(known) = self.files.get_index_of(path.as_os_str()) {
+            return Ok(known);
+        }
+        let folder = path.parent().unwrap_or(path).canonicalize().reading(path)?;
+        let real = folder.join(path.file_name().unwrap_or_default());
+        let file = self.named.get(&real).copied().map_or_else(|| self.add(path), Ok)?;
+        self.named.insert(real, file);
+        Ok(file)
     }
 
     /// Adds every file that `sources` name, however deep. Every candidate for a header is taken, since
@@ -88,7 +102,7 @@ impl<'a> Gathered<'a> {
                         .extend(look(beside, Found::Memory).or_else(|| look(action_dir, Found::Memory)));
                 }
                 for (path, found) in candidates {
-                    let file = self.add(&path)?;
+                    let file = self.add_named(&path)?;
                     open.extend((found != Found::Memory).then_some(file));
                     links.push(Link { written: name.clone(), file, found });
                 }

@@ -20,7 +20,9 @@ use store::{Snapshot, Store};
 
 /// Where staged files are, from a step's working folder.
 pub const STAGED: &str = "../src";
-/// The most parts in a staged path; only headers that include each other through links get near it.
+/// The most places that one header gets; only headers that include each other through links reach it.
+const MOST_PLACES: u8 = 32;
+/// The most parts in a data file's path.
 const DEEPEST_PATH: usize = 64;
 
 #[derive(Clone, Debug, Serialize)]
@@ -157,6 +159,7 @@ impl Staging {
         let mut placed: IndexMap<String, usize> =
             self.sources.iter().map(|&input| (self.inputs[input].staged(), input)).collect();
         let (mut headers, mut memories, mut warnings) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut places = vec![0; self.inputs.len()];
         let mut next = 0;
         while let Some((path, &input)) = placed.get_index(next) {
             let beside = Path::new(path).parent().unwrap_or(Path::new(STAGED)).to_owned();
@@ -181,8 +184,11 @@ impl Staging {
                 headers.insert(link.file);
                 placed.entry(self.inputs[link.file].staged()).or_insert(link.file);
                 let sought = files::normalise(&base.join(written));
-                if written.is_relative() && sought.iter().count() <= DEEPEST_PATH {
-                    let there = *placed.entry(sought.to_string_lossy().into_owned()).or_insert(link.file);
+                if written.is_relative() && places[link.file] < MOST_PLACES {
+                    let there = *placed.entry(sought.to_string_lossy().into_owned()).or_insert_with(|| {
+                        places[link.file] += 1;
+                        link.file
+                    });
                     if self.inputs[there].digest != self.inputs[link.file].digest {
                         return Err(Error::bad_input(format!(
                             "the header `{}` of {user} would be staged over {}",
