@@ -194,7 +194,7 @@ fn what_cannot_be_checked_is_said() {
 #[test]
 fn a_real_ice40_image_is_checked_by_crc_and_die() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.asc", ".device 1k\n").shell("icepack a.asc a.bin").exits(0);
+    sandbox.write("a.asc", ".device 1k\n.sym 1 net\n").shell("icepack a.asc a.bin").exits(0);
     sandbox.run("verify a.bin --board icestick").exits(0).says("CRC matches");
     sandbox.run("verify a.bin --board ice40-hx8k-breakout").exits(1).says("for another part");
     let mut bytes = fs::read(sandbox.path("a.bin")).unwrap();

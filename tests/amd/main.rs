@@ -42,6 +42,7 @@ fn closes_later_after_one_synthesis(mut sandbox: Sandbox) -> Sandbox {
         assert_eq!(amd::calls(&sandbox, once).len(), 1, "{once}");
     }
     assert!(amd::calls(&sandbox, "place_design").iter().any(|call| call.contains("SSI_")));
+    assert_eq!(built["resources"]["lut"]["used"], 208);
 
     let pair = images(&built);
     assert!(
@@ -56,7 +57,7 @@ fn closes_later_after_one_synthesis(mut sandbox: Sandbox) -> Sandbox {
 
     // By hand, the first trial stops at the gate and the winner gives the same pair.
     sandbox.run("render hbm_memcopy --out first").exits(0);
-    sandbox.shell("make -C first").exits(2);
+    sandbox.shell("make -C first").exits(2).says("-0.120 ns");
     assert_eq!(amd::calls(&sandbox, "write_bitstream").len(), 1);
     sandbox.run(&format!("render hbm_memcopy --out winner --seeds {}", built["winner"]["seed"])).exits(0);
     sandbox.shell(&format!("make -C winner && cmp winner/bitstream/design_primary.bin {}", pair[0])).exits(0);

@@ -120,7 +120,7 @@ fn signoff_covers_more_than_setup() {
             .env("STAND_IN_CLOSES", "never")
             .env("STAND_IN_MISS", miss)
             .run("build blink --seeds 1 --json");
-        let expected = if matches!(miss, "route" | "drc") { "incomplete" } else { "failed" };
+        let expected = if miss == "route" { "incomplete" } else { "failed" };
         assert_eq!(ran.json()["builds"][0]["verdict"], expected, "{miss}: {}", ran.text());
         assert!(calls(&sandbox, "write_bitstream").is_empty(), "{miss}");
     }
@@ -184,7 +184,8 @@ fn a_busy_licence_a_crash_and_a_hang_do_not_end_the_sweep() {
     for fault in ["place_design:licence", "route_design:crash", "write_bitstream:cut", "route_design:hang"] {
         let mut sandbox = amd::sandbox();
         write_blink(&sandbox, "");
-        sandbox.write("bitsweep.toml", "[limits]\nlicence_retry = \"10ms\"\n").env("STAND_IN_FAULT", fault);
+        sandbox.write("bitsweep.toml", "[limits]\nmemory = \"64G\"\nlicence_retry = \"10ms\"\n");
+        sandbox.env("STAND_IN_FAULT", fault);
         // A trial that hangs is overtaken by the other, and must take its child with it.
         sandbox.append("actions/blink/action.toml", "settings.vivado.threads = 1\n");
         build(

@@ -57,10 +57,15 @@ proc icarus {arguments} {
 proc elaborate {top includes defines generics} {
     set arguments [list -g2005 -s $top]
     set opaque [dict get $::project generated]
-    set vhdl ""
+    lassign {} verilog vhdl
     foreach file [dict get $::project files] {
         switch -glob [property $file FILE_TYPE] {
             Verilog {lappend verilog $file}
+            Header {
+                if {[property $file IS_GLOBAL_INCLUDE] eq "true"} {
+                    set verilog [linsert $verilog 0 $file]
+                }
+            }
             SystemVerilog {
                 lappend verilog $file
                 lset arguments 0 -g2012

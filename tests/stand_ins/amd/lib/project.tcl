@@ -64,6 +64,7 @@ command add_files {-norecurse -fileset=} 1 {
     foreach path [split [exec find {*}[lindex $rest 0] -type f | sort] \n] {
         switch [file extension $path] {
             .v - .sv {add_source [list $path] Verilog}
+            .vh {add_source [list $path] Header}
             .vhd {add_source [list $path] VHDL}
             .xdc {dict lappend ::project constraints [list $path 0]}
         }
@@ -88,7 +89,8 @@ command get_files {-quiet -norecurse} 1 {
 
 set known_properties {
     ^(XPM_LIBRARIES|SOURCE_MGMT_MODE|FILE_TYPE|LIBRARY|INCLUDE_DIRS|VERILOG_DEFINE|GENERATE_SYNTH_CHECKPOINT)$
-    ^(SYNTH_CHECKPOINT_MODE|PACKAGE_PIN|IOSTANDARD|CFGBVS|CONFIG_VOLTAGE|CONFIG\..*|PROGRAM\..*)$
+    ^(IS_GLOBAL_INCLUDE|SYNTH_CHECKPOINT_MODE)$
+    ^(PACKAGE_PIN|IOSTANDARD|CFGBVS|CONFIG_VOLTAGE|CONFIG\..*|PROGRAM\..*)$
     ^BITSTREAM\.GENERAL\.COMPRESS$
     ^BITSTREAM\.CONFIG\.(SPI_BUSWIDTH|SPI_32BIT_ADDR|SPI_FALL_EDGE|EXTMASTERCCLK_EN|UNUSEDPIN)$
     ^BITSTREAM\.CONFIG\.(OVERTEMPSHUTDOWN|CONFIGRATE)$

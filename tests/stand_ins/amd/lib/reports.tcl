@@ -43,6 +43,7 @@ proc path_details {clock kind slack} {
     return "Slack ($state) :        ${slack}ns  (required time - arrival time)
   Source:                 core/count_reg\[0\]/C
   Destination:            core/count_reg\[31\]/D
+                            (rising edge-triggered cell FDRE clocked by $clock  {rise@0.000ns})
   Path Group:             $clock
   Path Type:              $kind
                          net (fo=1, routed)           0.512     1.204    core/count\[0\]\n\n"
@@ -124,12 +125,13 @@ command report_drc {-file= -ruledeck=} 0 {
     write_report report_drc "Report DRC" $body
 }
 command report_utilization {-file=} 0 {
-    set rule "+---------------+------+-------+-----------+-------+"
+    set rule "+----------------+------+-------+-----------+-------+"
     write_report report_utilization "Utilization Design Information" "1. CLB Logic\n------------\n
 $rule
-|   Site Type   | Used | Fixed | Available | Util% |
+|    Site Type   | Used | Fixed | Available | Util% |
 $rule
-| CLB LUTs      |  208 |     0 |     20800 |  1.00 |
-| CLB Registers |  416 |     0 |     41600 |  1.00 |
+| CLB LUTs       |  208 |     0 |     20800 |  1.00 |
+| CLB Registers  |  416 |     0 |     41600 |  1.00 |
+| Block RAM Tile |    1 |     0 |        50 |  2.00 |
 $rule\n"
 }

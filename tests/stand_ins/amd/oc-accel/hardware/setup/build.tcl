@@ -13,6 +13,8 @@ add_files [list top.v [expr {$::env(HLS_SUPPORT) eq "TRUE" ? "$hw/hls_syn_vhdl" 
 foreach script [glob -directory [exec find $hw -name tcl -type d] *.tcl] {
     source $script
 }
+# As the board package does, after the action has had its say.
+set_property VERILOG_DEFINE FRAMEWORK [current_fileset]
 synth_design -top oc_fpga_top
 create_clock -period [expr {1000.0 / $::env(USER_CLOCK_FREQ)}] [get_ports clock_afu]
 write_checkpoint Checkpoints/synth_design.dcp
