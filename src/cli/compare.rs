@@ -9,6 +9,7 @@ use crate::base::{Error, Exit, Result};
 use crate::images::Store;
 use crate::reports::Build;
 use crate::reports::compare::{Threshold, compare};
+use crate::sweep::{BuildRecord, RunFolder};
 use crate::timing::Verdict;
 use crate::views;
 use crate::workspace::Workspace;
@@ -54,7 +55,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 /// The build that a name stands for. Of a sweep's many, that is the one that would be shipped.
 fn choose(name: &Path, context: &Context) -> Result<Build> {
-    let mut builds = builds::judge(&[resolve(name)], &|_| {})?;
+    let mut builds = builds_named(name)?;
     let all = builds.len();
     let reasons = builds.first().map(|build| build.assessment.timing.reasons.join("; ")).unwrap_or_default();
     builds.retain(Build::has_figures);
@@ -76,11 +77,37 @@ fn choose(name: &Path, context: &Context) -> Result<Build> {
     Ok(best)
 }
 
-/// A name that is no path may be an id in the workspace.
-fn resolve(name: &Path) -> PathBuf {
-    let in_workspace = || {
-        let workspace = Workspace::find().ok()?;
-        Some(Store::new(workspace.images_dir()).by_id(name.to_str()?).ok()?.dir)
+/// A name that is no path may be an image's id, or a run's.
+fn builds_named(name: &Path) -> Result<Vec<Build>> {
+    let judge = |path: &Path| builds::judge(&[path.to_owned()], &|_| {});
+    let Some((workspace, id)) = Workspace::find().ok().zip(name.to_str()).filter(|_| !name.exists()) else {
+        return judge(name);
     };
-    if name.exists() { name.to_owned() } else { in_workspace().unwrap_or(name.to_owned()) }
+    if let Ok(stored) = Store::new(workspace.images_dir()).by_id(id) {
+        return judge(&stored.dir);
+    }
+    let (id, wanted) = id.split_once('/').unwrap_or((id, ""));
+    let Ok(folder) = RunFolder::find(&workspace, Some(id)) else { return judge(name) };
+    let run = folder.read()?;
+    let label = |build: &BuildRecord| PathBuf::from_iter([&build.action, &build.board]);
+    let chosen: Vec<_> = run.builds.iter().filter(|build| label(build).starts_with(wanted)).collect();
+    let [build] = chosen[..] else {
+        let names: Vec<_> =
+            run.builds.iter().map(|build| format!("{id}/{}", label(build).display())).collect();
+        let error = Error::bad_input(format!("{} does not name one build of the run", name.display()));
+        return Err(error.help(format!("name one of {}", names.join(", "))));
+    };
+    let outcome = build.outcome.as_ref();
+    if let Some(manifest) = outcome.and_then(|outcome| Some(workspace.root.join(outcome.manifest.as_ref()?)))
+        && manifest.exists()
+    {
+        return judge(&manifest);
+    }
+    // A run with no image has only its journal, with the figures of the trial that came nearest.
+    let mut nearest = Build { path: Path::new(&run.id).join(label(build)), ..Build::default() };
+    if let Some((outcome, timing)) = outcome.and_then(|outcome| Some((outcome, outcome.timing.clone()?))) {
+        nearest.fmax_mhz = timing.fmax_mhz;
+        (nearest.assessment.timing, nearest.assessment.resources) = (timing, outcome.resources.clone());
+    }
+    Ok(vec![nearest])
 }

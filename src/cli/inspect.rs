@@ -6,16 +6,21 @@ use serde_json::{Value, json};
 
 use super::{Context, builds};
 use crate::base::{Error, Exit, Result};
-use crate::images::formats;
+use crate::images::{formats, manifest, origin};
 use crate::reports::{self, Build, Report, Watch};
 use crate::timing::{Judgement, Verdict};
 use crate::views::inspect::{fields, tables};
+use crate::views::trials::printable;
+use crate::workspace::Workspace;
 
-/// Print what a report, log, build folder or image holds
+/// Print what a report, log, build folder or image holds, and where an image came from
 #[derive(clap::Args)]
 pub struct Args {
     /// A report or log of any supported tool, a build folder, or an image
     path: PathBuf,
+    /// Also look for an image in this release archive, or folder of them (repeatable)
+    #[arg(long, value_name = "PATH")]
+    archives: Vec<PathBuf>,
 }
 
 /// One thing that was inspected, for programs and for people.
@@ -32,18 +37,34 @@ impl Findings {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let path = &args.path;
-    if path.is_dir() || path.ends_with(crate::images::manifest::FILE_NAME) {
+    if path.is_dir() || path.ends_with(manifest::FILE_NAME) {
         return folder(path, context);
     }
-    let (findings, exit) = match reports::read(path, &Watch::default()) {
+    let (mut findings, exit) = match reports::read(path, &Watch::default()) {
         Ok(report) => of_report(path, &report),
         Err(refusal) => (
             Findings { document: formats::describe(path)?.ok_or(refusal)?, tables: String::new() },
             Exit::Done,
         ),
     };
+    if formats::is_image(path) {
+        add_origins(&mut findings, &args, context)?;
+    }
     context.print(&findings.document, || findings.text());
     Ok(exit)
+}
+
+fn add_origins(findings: &mut Findings, args: &Args, context: &Context) -> Result<()> {
+    let search = origin::find(&Workspace::find_or_bare()?, &args.path, &args.archives)?;
+    search.skipped.iter().for_each(|why| context.note(format!("warning: {why}")));
+    findings.document["origins"] = json!(search.origins);
+    findings
+        .tables
+        .extend(search.origins.iter().map(|origin| format!("\n{}\n", printable(&origin.to_string()))));
+    if search.origins.is_empty() {
+        findings.tables += "\nNo build that is kept here made this image.\n";
+    }
+    Ok(())
 }
 
 fn of_report(path: &Path, report: &Report) -> (Findings, Exit) {

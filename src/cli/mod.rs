@@ -13,6 +13,8 @@ mod doctor;
 mod flash;
 mod gate;
 mod init;
+mod flash;
+mod gate;
 mod inspect;
 mod list;
 mod list_images;

@@ -118,6 +118,12 @@ fn note_missing(files: &[Found], expectations: &Expectations, evidence: &mut Evi
             .incomplete
             .push("the policy makes errors of some messages, but there is no log to look in".into());
     }
+    if !has(Kind::StaReport) && has(Kind::StaSummary) {
+        evidence.not_checked.push("pins and clocks that no SDC file constrains (no .sta.rpt)".into());
+    } else if !has(Kind::StaReport) && files.iter().any(|file| file.report.evidence.proof == Proof::Statement)
+    {
+        evidence.not_checked.push("skew and net delay (no .sta.summary)".into());
+    }
     if has(Kind::TimingSummary) {
         let companions =
             [(Kind::BusSkew, "bus skew"), (Kind::RouteStatus, "routing errors"), (Kind::Drc, "design rules")];

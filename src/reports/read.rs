@@ -38,6 +38,9 @@ pub(super) fn read_source(source: Source, watch: &Watch) -> io::Result<Content> 
         if source.head.trim_ascii().is_empty() {
             return Ok(Content::Other(EMPTY));
         }
+        if source.head.starts_with(b"\x7fELF") {
+            return Ok(Content::Other("is a program or an emulator build, which has no timing"));
+        }
         if is_binary(&source.head) {
             return Ok(Content::Other("is a binary file, and no report"));
         }

@@ -184,7 +184,7 @@ fn classify(subject: &Subject, evidence: &Evidence) -> FailureKind {
         Some((logic, routing)) if routing > ROUTING_BOUND_SHARE * (logic + routing) => {
             FailureKind::RoutingDelay
         }
-        Some(_) if path.logic_levels != Some(0) => FailureKind::LogicDepth,
+        Some(_) if path.logic_levels.is_none_or(|levels| levels > 1) => FailureKind::LogicDepth,
         _ => FailureKind::Setup,
     }
 }

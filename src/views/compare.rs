@@ -2,6 +2,7 @@
 
 use super::columns::columns;
 use super::inspect::grouped;
+use super::markdown::escape;
 use super::timing::{clean, shorten};
 use crate::reports::Build;
 use crate::reports::compare::{Change, Comparison, Unit};
@@ -70,21 +71,4 @@ fn row(change: &Change) -> [String; 5] {
 fn markdown_table(header: [&str; 5], rows: impl Iterator<Item = [String; 5]>) -> String {
     let head = format!("| {} |\n|---|--:|--:|--:|--:|\n", header.join(" | "));
     rows.fold(head, |text, row| text + &format!("| {} |\n", row.map(|cell| escape(&cell)).join(" | ")))
-}
-
-/// An underscore inside a word is plain text already, and names are full of them.
-fn escape(text: &str) -> String {
-    let letters: Vec<char> = clean(text).chars().collect();
-    let is_word = |index: Option<usize>| {
-        index.and_then(|index| letters.get(index)).is_some_and(|c| c.is_alphanumeric())
-    };
-    let mut escaped = String::new();
-    for (index, letter) in letters.iter().enumerate() {
-        let is_inner = is_word(index.checked_sub(1)) && is_word(Some(index + 1));
-        if "\\`*[]<>|&~$@#".contains(*letter) || *letter == '_' && !is_inner {
-            escaped.push('\\');
-        }
-        escaped.push(*letter);
-    }
-    escaped
 }

@@ -104,8 +104,11 @@ fn section(title: &str, entries: Vec<String>, most: usize) -> String {
 fn clock_line(clock: &Clock) -> String {
     let slack = clock.slack_ns.map(|slack| slack.to_string()).unwrap_or_default();
     let check = clock.check.as_ref().map(ToString::to_string).unwrap_or_default();
-    let rates =
-        clock.fmax_mhz.zip(clock.target_mhz).map(|(fmax, target)| format!(" ({fmax:.2} of {target:.2} MHz)"));
+    let rates = clock
+        .fmax_mhz
+        .zip(clock.target_mhz)
+        .filter(|(fmax, target)| fmax < target)
+        .map(|(fmax, target)| format!(" ({fmax:.2} of {target:.2} MHz)"));
     format!("{slack:>10}  {:<8}  {}{}", clean(&check), clean(&clock.name), rates.unwrap_or_default())
 }
 

@@ -49,7 +49,7 @@ impl Reader for RouteStatus {
                 "the design is not routed: {routed} of {routable} nets are fully routed, and {errors} have routing errors"
             ));
         } else {
-            report.stage = Some(Stage::Routed);
+            report.stage.get_or_insert(Stage::Routed);
         }
     }
 }

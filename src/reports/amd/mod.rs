@@ -17,6 +17,38 @@ use super::text;
 /// The header block, and the title that follows it, fit in this many lines.
 const TITLE_WITHIN: usize = 20;
 
+struct Known {
+    kind: Kind,
+    command: &'static str,
+    title: &'static str,
+    reader: fn() -> Box<dyn Reader>,
+}
+
+const fn known<R: Reader + Default + 'static>(
+    kind: Kind,
+    command: &'static str,
+    title: &'static str,
+) -> Known {
+    Known { kind, command, title, reader: || Box::new(R::default()) }
+}
+
+const REPORTS: [Known; 6] = [
+    known::<timing_summary::TimingSummary>(
+        Kind::TimingSummary,
+        "report_timing_summary",
+        "Timing Summary Report",
+    ),
+    known::<paths::PathReport>(Kind::TimingPaths, "report_timing", "Timing Report"),
+    known::<checks::RouteStatus>(Kind::RouteStatus, "report_route_status", "Design Route Status"),
+    known::<checks::BusSkew>(Kind::BusSkew, "report_bus_skew", "Bus Skew Report"),
+    known::<checks::Drc>(Kind::Drc, "report_drc", "Report DRC"),
+    known::<utilization::Utilization>(
+        Kind::Utilization,
+        "report_utilization",
+        "Utilization Design Information",
+    ),
+];
+
 pub(super) fn recognise_report(head: &Head) -> Option<Format> {
     // Vivado echoes reports into its log, so only the top of the file counts.
     let titled = |title: &str| head.top(TITLE_WITHIN).any(|line| line == title);
@@ -24,32 +56,18 @@ pub(super) fn recognise_report(head: &Head) -> Option<Format> {
         ["Copyright", "--", "|", "=="].iter().any(|start| head.first().starts_with(start));
     let has_header =
         starts_like_report && head.top(TITLE_WITHIN).any(|line| line.starts_with("| Tool Version"));
-    let is = |command: &str, title: &str| {
-        let commanded = || {
-            head.top(TITLE_WITHIN)
-                .filter_map(header_field)
-                .any(|(key, value)| key == "Command" && value.split(' ').next() == Some(command))
-        };
-        head.first() == title || has_header && (titled(title) || commanded())
-    };
+    let command = head.top(TITLE_WITHIN).filter_map(header_field).find(|(key, _)| *key == "Command");
+    let command = command.and_then(|(_, command)| command.split(' ').next());
+    let known = REPORTS.iter().find(|known| {
+        head.first() == known.title || has_header && (titled(known.title) || command == Some(known.command))
+    });
+    if let Some(known) = known {
+        return Format::lines(known.kind, Appended { reader: (known.reader)(), titles: 0 });
+    }
     match () {
-        () if is("report_timing_summary", "Timing Summary Report") => {
-            Format::lines(Kind::TimingSummary, timing_summary::TimingSummary::default())
+        () if has_header => {
+            Format::lines(Kind::VivadoReport, Appended { reader: Box::new(HeaderOnly), titles: 1 })
         }
-        () if is("report_timing", "Timing Report") => {
-            Format::lines(Kind::TimingPaths, paths::PathReport::default())
-        }
-        () if is("report_route_status", "Design Route Status") => {
-            Format::lines(Kind::RouteStatus, checks::RouteStatus::default())
-        }
-        () if is("report_bus_skew", "Bus Skew Report") => {
-            Format::lines(Kind::BusSkew, checks::BusSkew::default())
-        }
-        () if is("report_drc", "Report DRC") => Format::lines(Kind::Drc, checks::Drc::default()),
-        () if is("report_utilization", "Utilization Design Information") => {
-            Format::lines(Kind::Utilization, utilization::Utilization::default())
-        }
-        () if has_header => Format::lines(Kind::VivadoReport, HeaderOnly),
         () if head.top(2).any(|line| line.starts_with("== ") && line.contains(" HLS Report for '")) => {
             Format::lines(Kind::HlsCsynth, hls::Csynth::default())
         }
@@ -57,6 +75,31 @@ pub(super) fn recognise_report(head: &Head) -> Option<Format> {
             Format::lines(Kind::Prm, prm::Prm::default())
         }
         () => None,
+    }
+}
+
+/// With `-append`, one file holds several reports. It takes the kind of the one that matters most.
+struct Appended {
+    reader: Box<dyn Reader>,
+    titles: usize,
+}
+
+impl Reader for Appended {
+    fn line(&mut self, line: &str, report: &mut Report) {
+        let is_title = |known: &&Known| known.title == line.trim_ascii_end();
+        if let Some(known) = REPORTS.iter().filter(|_| !line.starts_with(' ')).find(is_title) {
+            self.titles += 1;
+            if self.titles > 1 {
+                self.reader.finish(report, true);
+                self.reader = (known.reader)();
+                report.kind = report.kind.min(known.kind);
+            }
+        }
+        self.reader.line(line, report);
+    }
+
+    fn finish(&mut self, report: &mut Report, whole_line: bool) {
+        self.reader.finish(report, whole_line);
     }
 }
 

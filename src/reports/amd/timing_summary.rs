@@ -42,7 +42,8 @@ pub(super) struct TimingSummary {
     rows: usize,
     blocks: usize,
     has_details: bool,
-    without_details: bool,
+    /// What the header's command asks for. `-no_header` leaves it open.
+    wants_details: bool,
     ends_well: bool,
     blank_lines: usize,
     detailed_clock: String,
@@ -60,7 +61,10 @@ impl Reader for TimingSummary {
         }
         self.blank_lines = 0;
         self.ends_well = line.starts_with("--") || LAST_LINES.iter().any(|start| trimmed.starts_with(start));
-        if line.starts_with("| ") {
+        if line.starts_with("Copyright ") {
+            // The header of an appended report.
+            self.section = Section::Other;
+        } else if line.starts_with("| ") {
             return self.heading(line, report);
         }
         match self.section {
@@ -75,11 +79,15 @@ impl Reader for TimingSummary {
         self.paths.close(report);
         report.stage = report.stage.or(self.paths.net_stage);
         let has_end = whole_line && (self.ends_well || self.blank_lines >= 2);
+        let lacks_details = match self.has_details {
+            true => self.blocks < self.rows,
+            false => self.wants_details || self.columns.is_empty() || self.blank_lines < 2,
+        };
         if !self.has_design_row || !self.has_sentence {
             report.cut_short("the Design Timing Summary");
         } else if self.tables < 3 {
             report.cut_short("the tables of clocks");
-        } else if !has_end || !self.without_details && (!self.has_details || self.blocks < self.rows) {
+        } else if !has_end || lacks_details {
             report.cut_short("the end of the Timing Details");
         }
         let evidence = &mut report.evidence;
@@ -118,7 +126,8 @@ impl Reader for TimingSummary {
 impl TimingSummary {
     fn heading(&mut self, line: &str, report: &mut Report) {
         super::read_header(line, report);
-        self.without_details |= line.starts_with("| Command") && line.contains("-no_detailed_paths");
+        self.wants_details |=
+            line.contains(": report_timing_summary") && !line.contains("-no_detailed_paths");
         self.section = match line[2..].trim() {
             "Design Timing Summary" => Section::Design,
             "Clock Summary" => Section::Clocks,

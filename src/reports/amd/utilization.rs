@@ -13,7 +13,8 @@ pub(super) struct Utilization {
 impl Reader for Utilization {
     fn line(&mut self, line: &str, report: &mut Report) {
         super::read_header(line, report);
-        self.in_table = line.starts_with('|');
+        self.in_table =
+            line.starts_with('|') && line.ends_with('|') || self.in_table && line.starts_with('|');
         let Some(row) = text::cells(line, '|') else { return };
         if matches!(row[0].trim(), "Site Type" | "Instance") {
             self.header = row.iter().map(|title| title.trim().to_owned()).collect();

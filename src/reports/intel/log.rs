@@ -148,9 +148,6 @@ impl Reader for Log {
         if outcome != Outcome::Success {
             self.timing.proof = Proof::None;
         }
-        if self.timing.proof == Proof::Statement {
-            self.timing.not_checked.push("skew and net delay, which only the .sta.summary gives".into());
-        }
         if self.unmatched_constraints > 0 {
             let count = self.unmatched_constraints;
             self.timing

@@ -117,6 +117,7 @@ fn estimated<'a>(columns: &'a Value, rows: impl Iterator<Item = &'a Value>, repo
         for (resource, used) in counts(row, columns) {
             match row["name"].as_str().unwrap_or_default() {
                 "Total" => report.count(resource, used, None),
+                "Available" if used == 0.0 => {}
                 "Available" => {
                     report
                         .resources

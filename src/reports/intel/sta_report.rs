@@ -15,10 +15,15 @@ pub(super) struct StaReport {
     paths: Paths,
     made_up: MadeUpClocks,
     finished: bool,
+    /// The last entry of the table of contents.
+    last_panel: String,
+    last_panel_rows: Option<usize>,
+    past_contents: bool,
 }
 
 impl Reader for StaReport {
     fn line(&mut self, line: &str, report: &mut Report) {
+        self.follow_contents(line);
         let Some(row) = self.panels.row(line) else { return self.sentence(line.trim_start(), report) };
         match row.title {
             title if title.ends_with("Timing Analyzer Summary") => match row.first() {
@@ -61,6 +66,23 @@ impl Reader for StaReport {
 }
 
 impl StaReport {
+    /// Quartus Pro 19.1 can leave the messages out, and then only the contents show where the end is.
+    fn follow_contents(&mut self, line: &str) {
+        self.past_contents |= line.starts_with('+');
+        if !self.past_contents {
+            let entry = line.trim().split_once(". ").filter(|(number, _)| number.parse::<u32>().is_ok());
+            entry.into_iter().for_each(|(_, title)| title.clone_into(&mut self.last_panel));
+        } else if let Some(rows) = &mut self.last_panel_rows {
+            self.finished |= line.is_empty() && *rows > 0;
+            *rows += usize::from(line.starts_with(';'));
+        } else if line.starts_with(';')
+            && line.trim_matches([';', ' ']) == self.last_panel
+            && !line.contains("Messages")
+        {
+            self.last_panel_rows = Some(0);
+        }
+    }
+
     fn sentence(&mut self, line: &str, report: &mut Report) {
         self.made_up.line(line);
         self.paths.sentence(line, &mut report.evidence);

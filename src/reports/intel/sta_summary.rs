@@ -60,7 +60,6 @@ impl Reader for StaSummary {
             report.cut_short("the line of dashes that closes it");
         } else if self.titled {
             report.evidence.proof = Proof::Slacks;
-            report.evidence.not_checked.push("pins and clocks that no SDC file constrains".into());
         } else if !whole_line && !report.evidence.has_negative_slack() {
             report.cut_short("the end of its last record");
         }
