@@ -6,6 +6,8 @@ pub mod compare;
 mod folder;
 mod intel;
 mod nextpnr;
+#[cfg(test)]
+mod properties;
 mod read;
 mod recognise;
 mod report;
