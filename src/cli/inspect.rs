@@ -10,7 +10,7 @@ use crate::images::{formats, manifest, origin};
 use crate::reports::{self, Build, Report, Watch};
 use crate::timing::{Judgement, Verdict};
 use crate::views::inspect::{fields, tables};
-use crate::views::trials::printable;
+use crate::views::printable;
 use crate::workspace::Workspace;
 
 /// Print what a report, log, build folder or image holds, and where an image came from

@@ -11,8 +11,6 @@ mod completions;
 mod context;
 mod doctor;
 mod flash;
-mod flash;
-mod gate;
 mod gate;
 mod init;
 mod inspect;

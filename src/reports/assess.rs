@@ -80,6 +80,8 @@ pub(super) fn assess(path: &Path, mut files: Vec<Found>, expectations: &Expectat
     let mut evidence = Evidence::default();
     note_missing(&files, expectations, &mut evidence);
     take_figures(&files, &mut build);
+    let has_proof =
+        files.iter().any(|file| file.left_out.is_none() && file.report.evidence.proof != Proof::None);
     for Found { path, mut report, left_out, .. } in files {
         let promoted = std::mem::take(&mut report.promoted);
         let mut decides = !promoted.is_empty();
@@ -89,7 +91,7 @@ pub(super) fn assess(path: &Path, mut files: Vec<Found>, expectations: &Expectat
             Some(why) if !decides => build.left_out.push((path.clone(), why)),
             Some(_) => {}
             None => {
-                note_faults(&path, &mut report);
+                note_faults(&path, &mut report, has_proof);
                 decides |= bears_on_verdict(&report);
                 evidence.absorb(report.evidence);
             }
@@ -134,17 +136,14 @@ fn note_missing(files: &[Found], expectations: &Expectations, evidence: &mut Evi
     }
 }
 
-fn note_faults(path: &Path, report: &mut Report) {
+fn note_faults(path: &Path, report: &mut Report, has_proof: bool) {
+    use Kind::*;
+    // Their layouts vary, and they say nothing of timing: a short one must not undo a proof.
     let only_counts = matches!(
         report.kind,
-        Kind::Utilization
-            | Kind::FitReport
-            | Kind::ReportJson
-            | Kind::HlsCsynth
-            | Kind::Prm
-            | Kind::VivadoReport
+        Utilization | FitSummary | FitReport | AclReport | ReportJson | HlsCsynth | Prm | VivadoReport
     );
-    if let Some(damage) = report.damage.as_ref().filter(|_| !only_counts) {
+    if let Some(damage) = report.damage.as_ref().filter(|_| !(only_counts && has_proof)) {
         report.evidence.incomplete.push(format!("{} {damage}", path.display()));
     }
     if report.outcome.is_some_and(|outcome| outcome.is_failure()) {

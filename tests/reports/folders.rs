@@ -120,6 +120,23 @@ fn an_aoc_folder_needs_positive_evidence() {
 }
 
 #[test]
+fn a_short_resource_report_costs_only_its_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/top.fit.summary", &fixture("quartus/top.fit.summary")[..120]);
+    sandbox.run("timing out").exits(4).says("cut short");
+    sandbox.write("out/top.sta.summary", fixture(STA_SUMMARY)).run("timing out").exits(0);
+    sandbox.run("timing out --max-resource alm=90%").exits(4);
+}
+
+#[test]
+fn a_rule_on_routing_leaves_hope_for_another_seed() {
+    for (rule, hope) in [("RTSTAT-6", true), ("NSTD-1", false)] {
+        let drc = edited("vivado/drc.rpt", &[("CFGBVS-1", rule), ("Warning", "Error")]);
+        assert_eq!(judged(drc, 3)["seed_can_help"], hope);
+    }
+}
+
+#[test]
 fn an_empty_afu_failure_list_is_met_only_beside_its_passes() {
     let records = "Type  : 2_slow_900mv_100c setup 'pll|clk'\nSlack : 0.100\nTNS   : 0.000\n\n";
     let (fail, pass) =

@@ -139,7 +139,10 @@ impl Reader for Drc {
         }
         report.detail("violations", self.violations.map(|count| count as u64));
         report.detail("error_rules", &self.error_rules);
-        let reasons = self.error_rules.iter().map(|rule| format!("design rule {rule} reports an error"));
-        report.evidence.failures.extend(reasons.map(|reason| (FailureKind::Rule, reason)));
+        for rule in &self.error_rules {
+            // The rules on routing status depend on the seed.
+            let kind = if rule.starts_with("RTSTAT-") { FailureKind::Unrouted } else { FailureKind::Rule };
+            report.evidence.failures.push((kind, format!("design rule {rule} reports an error")));
+        }
     }
 }
