@@ -50,7 +50,8 @@ pub fn yosys(text: &str) -> Result<String, String> {
     if text.contains(|c: char| c == '"' || c.is_control()) {
         return Err(format!("Yosys cannot take {text:?} as an argument: its scripts have no escapes"));
     }
-    let bare = !text.is_empty() && !text.contains([' ', '#', ';']);
+    // A backslash at the end of a line would join the next to it.
+    let bare = !text.is_empty() && !text.contains([' ', '#', ';', '\\']);
     Ok(if bare { text.to_owned() } else { format!("\"{text}\"") })
 }
 
