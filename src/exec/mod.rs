@@ -106,10 +106,26 @@ pub fn has_ended(job: &Job) -> bool {
     folder::Folder::of(job).record().is_some()
 }
 
-/// Signals everything that this process has started. For use while it has no jobs.
-pub fn end_descendants(by_force: bool) {
-    let signal = if by_force { rustix::process::Signal::KILL } else { rustix::process::Signal::TERM };
-    processes::descendants().iter().for_each(|process| process.signal(signal));
+/// While it lives, whatever this process starts stays below it, even when a parent dies.
+/// For use while the process has no jobs.
+pub struct Descendants(());
+
+impl Descendants {
+    pub fn keep() -> Self {
+        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        Self(())
+    }
+
+    /// Says whether there were any.
+    pub fn signal(&self, signal: rustix::process::Signal) -> bool {
+        processes::descendants().iter().inspect(|process| process.signal(signal)).count() > 0
+    }
+}
+
+impl Drop for Descendants {
+    fn drop(&mut self) {
+        let _ = rustix::process::set_child_subreaper(None);
+    }
 }
 
 /// How an executor's threads reach `poll`.

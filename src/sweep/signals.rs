@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
+use rustix::process::Signal;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::base::{Error, Exit, Result};
-use crate::exec;
+use crate::exec::Descendants;
 
 const TICK: Duration = Duration::from_millis(100);
 const TICKS_OF_GRACE: u32 = 20;
@@ -48,14 +49,21 @@ impl Alarm {
     /// Runs work that waits for programs of its own, such as a generator, and ends those on an interrupt.
     pub fn ending_children<T>(&self, work: impl FnOnce() -> T) -> T {
         let (done, is_done) = mpsc::channel::<()>();
-        let interrupts = &self.interrupts;
+        let (interrupts, descendants) = (&self.interrupts, &Descendants::keep());
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let mut ticks = 0;
-                while is_done.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    if interrupts.load(Ordering::SeqCst) > 0 {
-                        exec::end_descendants(ticks >= TICKS_OF_GRACE);
+                loop {
+                    let has_returned = is_done.recv_timeout(TICK) != Err(mpsc::RecvTimeoutError::Timeout);
+                    let signal = if ticks < TICKS_OF_GRACE { Signal::TERM } else { Signal::KILL };
+                    if interrupts.load(Ordering::SeqCst) > 0
+                        && ticks < 2 * TICKS_OF_GRACE
+                        && descendants.signal(signal)
+                    {
                         ticks += 1;
+                        std::thread::sleep(TICK);
+                    } else if has_returned {
+                        return;
                     }
                 }
             });

@@ -14,6 +14,7 @@ use crate::timing::Slack;
 const LONGEST_LINE: u64 = 16 * 1024;
 /// A tool that floods its log must not starve the loop.
 const MOST_BYTES_A_TICK: u64 = 8 << 20;
+const LONGEST_QUOTE: u64 = 400;
 const SEARCH_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Watch {
@@ -86,6 +87,16 @@ impl Watch {
 pub fn logs_of(Attempt { job, logs, .. }: &Attempt) -> Vec<PathBuf> {
     let further = flow::matching(&job.work_dir, logs).into_iter().map(|path| job.work_dir.join(path));
     [job.log.clone()].into_iter().chain(further.filter(|path| *path != job.log)).collect()
+}
+
+pub fn last_line(log: &Path) -> Option<String> {
+    let mut offset = log.metadata().ok()?.len().saturating_sub(LONGEST_QUOTE);
+    let mut last = None;
+    read_new_lines(log, &mut offset, |line| {
+        last = Some(line.trim().to_owned()).filter(|line| !line.is_empty()).or(last.take())
+    })
+    .ok()?;
+    last
 }
 
 fn read_new_lines(path: &Path, offset: &mut u64, mut each: impl FnMut(&str)) -> std::io::Result<()> {

@@ -60,10 +60,10 @@ fn the_page_for_engineers_works() {
 fn a_board_and_a_tool_can_be_added_as_the_guide_shows() {
     let sandbox = follow("docs/extending.md");
     assert!(
-        sandbox.read("Images/blinky/bench-icetime/latest/reports/route/slack.txt").starts_with("clk slack ")
+        sandbox.read("Images/blinky/bench-plain/latest/reports/route/slack.txt").starts_with("clk slack ")
     );
     sandbox.replace("boards/bench.toml", "16 MHz", "900 MHz");
-    sandbox.run("build blinky --board bench-icetime --seeds 1").exits(3);
+    sandbox.run("build blinky --board bench-plain --seeds 1").exits(3);
 }
 
 #[test]

@@ -86,9 +86,11 @@ fn a_design_error_stops_every_trial_at_once() {
 /// Some tools exit 0 after a failed synthesis.
 #[test]
 fn success_needs_the_status_the_log_and_the_outputs() {
-    for (lines, cause) in
-        [("exit 0", "without writing netlist.txt"), ("echo 'ERROR: synthesis failed'", "synthesis failed")]
-    {
+    for (lines, cause) in [
+        ("exit 0", "without writing netlist.txt"),
+        ("echo puzzled; exit 7", "status 7; its log ends: puzzled"),
+        ("echo 'ERROR: synthesis failed'", "synthesis failed"),
+    ] {
         let toy = Toy::passing(&[1]);
         toy.on("synth", lines);
         toy.run("build --seeds 1..3").exits(1).says(cause);

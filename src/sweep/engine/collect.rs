@@ -123,6 +123,12 @@ impl Engine<'_, '_> {
         {
             failure = Failure { fault: Fault::DiskFull, message: full.message };
         }
+        if let (Fault::Unexplained | Fault::Site, End::Exited(_), Some(line)) =
+            (failure.fault, &record.end, watch::last_line(log))
+            && !failure.message.contains(&line)
+        {
+            failure.message += &format!("; its log ends: {line}");
+        }
         let limits = &self.workspace.settings.limits;
         let patience = Patience {
             retries: limits.retries.unwrap_or(DEFAULT_RETRIES),
