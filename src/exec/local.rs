@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use super::folder::{COMPLAINTS, Folder, inheritable_lock};
-use super::{End, Executor, Job, Record, Reporter, Update, supervisor};
+use super::{End, Executor, Job, Record, Reporter, Update, processes, supervisor};
 use crate::base::files::Lock;
 use crate::base::{Error, Exit, IoContext, Result};
 
@@ -20,6 +20,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 pub struct Local {
     jobs: HashMap<String, Followed>,
+    inherited: Vec<u32>,
     reporter: Reporter,
     updates: Receiver<Update>,
 }
@@ -41,7 +42,7 @@ impl Followed {
 impl Local {
     pub fn new(wake: Sender<()>) -> Self {
         let (reporter, updates) = Reporter::new(wake);
-        Self { jobs: HashMap::new(), reporter, updates }
+        Self { jobs: HashMap::new(), inherited: processes::inherited_descriptors(), reporter, updates }
     }
 
     fn follow(&mut self, job: &Job, child: Option<Child>) {
@@ -67,9 +68,7 @@ impl Executor for Local {
             .ok_or_else(|| Error::site(format!("the job in {} is running already", job.dir.display())))?;
         folder.write_job(job)?;
         let complaints = job.dir.join(COMPLAINTS);
-        // This path leads to our own code even after an upgrade has replaced the file.
-        let child = Command::new("/proc/self/exe")
-            .arg0("bitsweep")
+        let child = this_program(&self.inherited)
             .arg(supervisor::COMMAND)
             .arg(&job.dir)
             .current_dir("/")
@@ -110,6 +109,22 @@ impl Executor for Local {
         }
         updates
     }
+}
+
+/// Runs our own code, even after an upgrade has replaced the file, and without the descriptors
+/// `inherited`: whoever gave us a pipe or a lock waits for it to be closed when we die.
+fn this_program(inherited: &[u32]) -> Command {
+    if inherited.is_empty() {
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("bitsweep");
+        return command;
+    }
+    // Safe Rust cannot close a descriptor that it does not own.
+    let closing: String = inherited.iter().map(|number| format!(" {number}>&-")).collect();
+    let exe = format!("/proc/{}/exe", std::process::id());
+    let mut command = Command::new("bash");
+    command.args(["--norc", "-c", &format!(r#"exec -a bitsweep "$0" "$@"{closing}"#), &exe]);
+    command
 }
 
 fn wait_for_end(folder: &Folder, child: Option<Child>) -> Record {

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal};
 use serde::{Deserialize, Serialize};
 
@@ -144,6 +145,18 @@ pub fn memory(processes: &[Process]) -> Option<u64> {
         highest = highest.max(number_after(&status, "VmHWM:").unwrap_or(0));
     }
     Some(total.max(highest) * 1024).filter(|&bytes| bytes > 0)
+}
+
+/// Those past the standard streams that a child would get. All that we open ourselves close on exec.
+pub fn inherited_descriptors() -> Vec<u32> {
+    let listing = fs::read_dir("/proc/self/fdinfo").into_iter().flatten().flatten();
+    let inherited = listing.filter_map(|entry| {
+        let details = fs::read_to_string(entry.path()).ok()?;
+        let flags = details.lines().find_map(|line| line.strip_prefix("flags:"))?;
+        let closes = u32::from_str_radix(flags.trim(), 8).ok()? & OFlags::CLOEXEC.bits() != 0;
+        entry.file_name().to_str()?.parse().ok().filter(|&number| number > 2 && !closes)
+    });
+    inherited.collect()
 }
 
 /// How many processes the kernel has killed for lack of memory, in any container.

@@ -3,4 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod controller;
+mod random_kills;
 mod supervisor;
+mod victims;

@@ -12,8 +12,10 @@ const LIST: &str = "written.json";
 pub fn announce(job: &Job) -> Result<()> {
     let entries = [&job.work_dir, &job.log].into_iter().flat_map(walkdir::WalkDir::new).flatten();
     let files = entries.filter(|entry| entry.file_type().is_file() && entry.path().to_str().is_some());
+    // Relative, since the workspace may be renamed before anybody collects the job.
+    let name = |path: &Path| path.strip_prefix(&job.dir).unwrap_or(path).to_owned();
     let sizes: Vec<_> =
-        files.filter_map(|file| Some((file.path().to_owned(), file.metadata().ok()?.len()))).collect();
+        files.filter_map(|file| Some((name(file.path()), file.metadata().ok()?.len()))).collect();
     write_json(&job.dir.join(LIST), &sizes)
 }
 
@@ -25,7 +27,10 @@ pub fn outstanding(job: &Job) -> Option<PathBuf> {
     let size_of = |path: &Path| File::open(path).and_then(|file| file.metadata());
     let is_here =
         |path: &Path, size| size_of(path).or_else(|_| fs::metadata(path)).is_ok_and(|f| f.len() == size);
-    let (path, _) = sizes.into_iter().find(|(path, size)| !is_here(path, *size))?;
+    let (path, _) = sizes
+        .into_iter()
+        .map(|(name, size)| (job.dir.join(name), size))
+        .find(|(path, size)| !is_here(path, *size))?;
     path.ancestors().skip(1).take_while(|dir| dir.starts_with(&job.work_dir)).for_each(refresh);
     Some(path)
 }

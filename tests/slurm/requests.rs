@@ -1,0 +1,65 @@
+//! What bitsweep asks of Slurm, and what it takes back.
+
+use rustix::process::Signal;
+
+use crate::BUILD;
+use crate::cluster::Cluster;
+use crate::support::toy::Toy;
+use crate::support::{Ran, signal, wait_until};
+
+#[test]
+fn jobs_carry_their_needs_and_losers_leave_the_queue() {
+    let (cluster, mut toy) = (Cluster::start(), Toy::passing(&[1]));
+    let settings = r#"
+        partition = "spare"
+        account = "radio"
+        time = "90m"
+        extra_args = ["--comment=two words"]
+        licences = { toy = "site_router" }"#;
+    cluster.serve(&mut toy, settings);
+    // A habit from a user's profile, which would hide every job.
+    toy.env("SQUEUE_PARTITION", "urgent");
+    toy.replace(
+        "templates/toy/flow.toml",
+        "per_seed = true",
+        "per_seed = true\ncores = 2\nmemory = \"300M\"",
+    );
+    toy.on_seed(1, &Toy::gate("winner")).on("implement", "[ $seed = 1 ] || sleep 1000");
+
+    let build = toy.spawn(&format!("{BUILD} --seeds 1..3"));
+    toy.wait_for("start implement 1");
+    wait_until("two wait for the licence", || cluster.jobs("PD", "%r") == ["Licenses"; 2]);
+    assert_eq!(
+        cluster.jobs("R", "%P %a %l %C %m %W %k"),
+        ["spare radio 1:30:00 2 300M site_router two words"]
+    );
+    toy.open("winner");
+
+    Ran::from(build).exits(0);
+    assert_eq!(toy.latest_seed(), 1);
+    cluster.expect_nothing_left(&toy);
+}
+
+#[test]
+fn a_refusal_or_an_interrupt_leaves_nothing_in_the_queue() {
+    let cluster = Cluster::start();
+    for (setting, reason) in
+        [("partition = \"absent\"", "Invalid partition"), ("time = \"11h\"", "PartitionTimeLimit")]
+    {
+        let mut toy = Toy::passing(&[1]);
+        cluster.serve(&mut toy, setting);
+        toy.run(BUILD).exits(5).says(reason);
+        cluster.expect_nothing_left(&toy);
+    }
+
+    let mut toy = Toy::passing(&[1]);
+    cluster.serve(&mut toy, "");
+    toy.on("implement", "setsid sleep 1000 & sleep 1000");
+    let build = toy.spawn(&format!("{BUILD} --seeds 1..6"));
+    wait_until("four run and two wait", || {
+        toy.count("start implement") == 4 && cluster.jobs("PD", "%i").len() == 2
+    });
+    signal(&build, Signal::INT);
+    Ran::from(build).exits(130);
+    cluster.expect_nothing_left(&toy);
+}
