@@ -20,6 +20,7 @@ mod logs;
 mod man;
 mod policy;
 mod release;
+mod reproduce;
 mod render;
 mod schema;
 mod status;
@@ -71,6 +72,7 @@ commands! {
     Release => release,
     Verify => verify,
     Flash => flash,
+    Reproduce => reproduce,
     Build => build,
     Status => status,
     Logs => logs,

@@ -65,6 +65,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .collect(),
     };
     request.check()?;
+    super::verify::tidy_up_on_interrupt(context)?;
     let released = release::release(&workspace, chosen(&workspace, &args, context)?, &request)?;
     released.notes.iter().for_each(|note| context.note(format!("warning: {note}")));
     context.print(&released, || {

@@ -42,8 +42,14 @@ impl Trust {
     }
 }
 
+pub fn tidy_up_on_interrupt(context: &Context) -> Result<()> {
+    let context = Context { json: context.json };
+    images::scratch::remove_on_interrupt(move |error| _ = context.fail(error))
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let choice = Choice { board: args.board.as_deref(), ..args.trust.choice() };
+    tidy_up_on_interrupt(context)?;
     let findings = images::verify(&Workspace::find_or_bare()?, &args.paths, &choice)?;
     context.print(&findings, || {
         let groups = [

@@ -14,6 +14,7 @@ mod redact;
 pub mod release;
 pub mod reproduce;
 mod retention;
+pub mod scratch;
 mod select;
 mod shelf;
 mod sources;

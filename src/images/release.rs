@@ -10,7 +10,7 @@ use super::git::Repository;
 use super::manifest::is_plain_path;
 use super::retention::ReleaseRecord;
 use super::store::{Stored, name_of};
-use super::{inputs, proof, sources};
+use super::{inputs, proof, scratch, sources};
 use crate::base::{Digest, Error, IoContext, Result, files};
 use crate::flow::{Design, PrepareOptions};
 use crate::timing::Verdict;
@@ -92,8 +92,7 @@ pub fn release(workspace: &Workspace, mut builds: Vec<Stored>, request: &Request
 
     let parent = request.out.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
     files::create_dir(parent)?;
-    let scratch = tempfile::Builder::new().prefix(".bitsweep-release-").tempdir_in(parent);
-    let scratch = scratch.or_site("write to", parent)?;
+    let scratch = scratch::folder_in(parent)?;
     for member in members.iter_mut().filter(|_| request.with_sources) {
         member.sources = Some(find_sources(workspace, &member.stored, scratch.path())?);
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::manifest::{self, Manifest, is_plain_path};
+use super::manifest::{self, InputRole, Manifest, is_plain_path};
 use super::store::Stored;
 use super::{inputs, sources};
 use crate::base::{Digest, Error, IoContext, Result, files};
@@ -71,7 +71,25 @@ pub fn restore(site: &Workspace, stored: &Stored, dir: &Path) -> Result<Workspac
         ))
         .help("run this in the image's workspace, or on an archive made with `release --with-sources`"));
     }
-    Ok(Workspace { root, settings: site.settings.clone() })
+    let workspace = Workspace { root, settings: site.settings.clone() };
+    name_other_boards(&workspace, manifest)?;
+    Ok(workspace)
+}
+
+/// An action may have sections for other boards of its workspace. Their profiles are no input of this
+/// build, and only their names must be known.
+fn name_other_boards(workspace: &Workspace, manifest: &Manifest) -> Result<()> {
+    let recipes = manifest.inputs.iter().filter(|input| input.role == InputRole::Recipe);
+    for recipe in recipes.filter(|input| input.path.ends_with(".toml")) {
+        let text = manifest::read_document(&recipe.in_workspace(&workspace.root))?;
+        let table: toml::Table = text.parse().unwrap_or_default();
+        let names =
+            table.get("boards").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::keys);
+        for name in names.filter(|name| is_plain_path(name) && workspace.board_id(name).is_err()) {
+            files::write_atomically(&workspace.root.join(format!("boards/{name}.toml")), "")?;
+        }
+    }
+    Ok(())
 }
 
 pub fn compare(recorded: &Manifest, rebuilt: &Manifest) -> Comparison {
@@ -104,7 +122,16 @@ fn differences(recorded: &Manifest, rebuilt: &Manifest) -> Vec<String> {
     let changed = names.into_iter().filter(|name| then.get(*name) != now.get(*name));
     let changed = changed
         .map(|name| format!("{name} was {}, and is now {}", shown(then.get(name)), shown(now.get(name))));
-    let inputs = inputs::changes(&recorded.inputs, &rebuilt.inputs);
+    // A source with an absolute path is reached by another way from the new workspace.
+    let staged = recorded.inputs.iter().filter_map(|input| Some((input.staged.as_ref()?, &input.path)));
+    let staged: BTreeMap<_, _> = staged.collect();
+    let mut current = rebuilt.inputs.clone();
+    for input in &mut current {
+        if let Some(path) = input.staged.as_ref().and_then(|name| staged.get(name)) {
+            input.path.clone_from(path);
+        }
+    }
+    let inputs = inputs::changes(&recorded.inputs, &current);
     inputs.into_iter().map(|change| format!("input {change}")).chain(changed).collect()
 }
 

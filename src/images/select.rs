@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::archive::{self, Archive};
 use super::proof;
-use super::store::{Store, Stored};
+use super::store::{Store, Stored, is_id};
 use crate::base::{Error, Result};
 use crate::workspace::{Board, Workspace};
 
@@ -87,18 +87,13 @@ pub fn named(workspace: &Workspace, what: &str, boards: &[String]) -> Result<Vec
             };
             return Ok(vec![Stored::around(path)?.ok_or_else(stray)?]);
         }
-        Err(_) if looks_like_an_id(what) => return Ok(vec![store.by_id(what)?]),
+        Err(_) if is_id(what) => return Ok(vec![store.by_id(what)?]),
         Err(_) if what.contains(['/', '.']) => {
             return Err(Error::bad_input(format!("{what} does not exist")));
         }
         Err(error) => return Err(error),
     };
     latest(workspace, &store, &action, boards)
-}
-
-fn looks_like_an_id(text: &str) -> bool {
-    let digits = text.trim_end_matches("-waived");
-    digits.len() >= 4 && digits.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// A board whose `latest` was withdrawn is an error, so that a release never lacks one in silence.

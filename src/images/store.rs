@@ -32,12 +32,15 @@ impl Stored {
         let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
         let dir = if path.is_dir() { path } else { parent.unwrap_or(Path::new(".")) };
         let file = dir.join(manifest::FILE_NAME);
-        // Other programs write files of that name too.
-        let is_ours = |text: String| text.contains("\"bitsweep\"") || text.contains("\"format\"");
         if path == dir && file.is_file() || path.ends_with(manifest::FILE_NAME) {
             return Self::open(dir).map(Some);
         }
-        if !manifest::read_document(&file).is_ok_and(is_ours) {
+        // Other programs write files of that name too, and a damaged one of ours must not pass for theirs.
+        let name = name_of(dir);
+        let is_ours = |text: String| text.contains("\"bitsweep\":");
+        if !(file.exists() && (name == LATEST || is_id(&name) && name.len() >= 16)
+            || manifest::read_document(&file).is_ok_and(is_ours))
+        {
             return Ok(None);
         }
         let stored = Self::open(dir)?;
@@ -170,6 +173,12 @@ fn subfolders(dir: &Path) -> Vec<PathBuf> {
     let mut entries = files::entries(dir);
     entries.retain(|path| path.is_dir() && !name_of(path).starts_with('.'));
     entries
+}
+
+/// Whether this could be an id, or the start of one.
+pub fn is_id(text: &str) -> bool {
+    let digits = text.trim_end_matches("-waived");
+    digits.len() >= 4 && digits.chars().all(|digit| digit.is_ascii_hexdigit())
 }
 
 pub fn name_of(path: &Path) -> String {

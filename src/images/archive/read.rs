@@ -10,6 +10,7 @@ use super::write::sums_line;
 use super::{Entry, FORMAT, INDEX, Index, PAGE, PROVENANCE, SUMS, provenance, unpack};
 use crate::base::{Digest, Error, Exit, IoContext, Result};
 use crate::images::manifest::{self, is_plain_path, read_document, read_versioned};
+use crate::images::scratch;
 use crate::images::store::{Stored, name_of};
 
 const DEFAULT_SIZE_LIMIT: u64 = 16 << 30;
@@ -41,8 +42,7 @@ pub fn is_archive(path: &Path) -> bool {
 impl Archive {
     pub fn open(path: &Path, allowed_signers: Option<&Path>, size_limit: Option<u64>) -> Result<Self> {
         let mut file = File::open(path).reading(path)?;
-        let dir = tempfile::Builder::new().prefix("bitsweep-archive-").tempdir();
-        let dir = dir.or_site("unpack into", &std::env::temp_dir())?;
+        let dir = scratch::folder_in(&std::env::temp_dir())?;
         let opened = (|| {
             let signature = signature::check(path, &file, allowed_signers)?;
             file.rewind().reading(path)?;

@@ -1,0 +1,18 @@
+//! Images/, releases, and the way back from an image to its sources.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../support/amd.rs"]
+mod amd;
+
+mod archives;
+mod bad_archives;
+mod deposit;
+mod fixture;
+mod real_images;
+mod refusals;
+mod reproduce;
+mod retention;
+mod samples;
+mod signing;
