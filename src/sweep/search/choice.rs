@@ -72,9 +72,10 @@ impl Search {
         let audited = self.started.get(trial).is_none_or(|order| order % AUDIT_EVERY == FIRST_AUDIT);
         // The last winner is owed its full run, and a search for the best has no bar before its first result.
         let unjudged = self.best_score.is_none() && (self.by_fmax() || self.opening.as_ref() == Some(trial));
-        if audited || unjudged {
-            return false;
-        }
+        !audited && !unjudged && self.is_poor(estimate)
+    }
+
+    pub(super) fn is_poor(&self, estimate: Slack) -> bool {
         let Some(chance) = self.calibration.chance(estimate.ns(), self.bar() - self.score_offset) else {
             return false;
         };

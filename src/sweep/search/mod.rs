@@ -8,6 +8,8 @@ mod early_stop;
 mod history;
 mod noise;
 mod outlook;
+#[cfg(test)]
+mod replay;
 mod router;
 #[cfg(test)]
 mod simulation;
@@ -36,7 +38,7 @@ const PAST_NOISE_WEIGHT: f64 = 12.0;
 /// Slack is whole picoseconds, so no noise is finer.
 const LEAST_NOISE_NS: f64 = 0.001;
 
-/// How one trial ended. With no slack, and neither dropped nor broken, it stalled or timed out.
+/// How one trial ended. With no slack, and neither dropped nor broken, it was unroutable or timed out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
     pub trial: Trial,
@@ -195,7 +197,8 @@ impl Search {
     pub fn observe(&mut self, seen: Observation) {
         self.started(&seen.trial);
         let Some(index) = self.arm_of(&seen.trial) else { return };
-        if !self.observed.insert(seen.trial.clone()) {
+        // Of a trial that an earlier run dropped, nothing is known but that it was tried.
+        if !self.observed.insert(seen.trial.clone()) || (seen.dropped && seen.estimate.is_none()) {
             return;
         }
         let costs = self.costs(&seen);
@@ -243,7 +246,9 @@ impl Search {
     /// Nanoseconds, higher being better: the slack, or for the highest clock the negated period.
     fn score(&self, seen: &Observation) -> Option<f64> {
         if seen.dropped {
-            return Some(self.calibration.predict(seen.estimate?.ns())? + self.score_offset);
+            // An estimate that gave no cause for dropping means that the router stalled.
+            let estimate = seen.estimate.filter(|estimate| self.is_poor(*estimate))?;
+            return Some(self.calibration.predict(estimate.ns())? + self.score_offset);
         }
         let fmax = seen.fmax_mhz.filter(|mhz| self.by_fmax() && *mhz > 0.0);
         fmax.map(|mhz| -1000.0 / mhz).or(seen.slack.map(Slack::ns))

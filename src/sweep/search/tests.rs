@@ -163,6 +163,17 @@ fn drops_trials_only_where_the_estimate_has_proved_itself() {
 }
 
 #[test]
+fn a_stalled_trial_is_not_credited_with_its_fine_estimate() {
+    let design = Design::placers([0.0; 3]);
+    let mut search = design.alone(Goal::First, 4).search;
+    let before = search.outlook();
+    let stalled = Outcome { estimate: 50.0, ..design.outcome(&trial("c", 99)) };
+    search.observe(observation(trial("c", 99), stalled, 1.0, true));
+    assert_eq!(search.outlook().trials, before.trials);
+    assert_ne!(search.candidates(&[])[0].strategy, "c");
+}
+
+#[test]
 fn gives_up_on_a_far_miss_but_never_on_a_rare_pass() {
     for design in (Design { level: -15.0, ..Design::placers([0.5, 0.0, -1.0]) }).revisions(30) {
         let built = design.alone(Goal::First, 400);

@@ -1,0 +1,126 @@
+"""The third-party designs, and the small edits that make their revisions."""
+
+import json
+import os
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+Files = dict[str, str]
+
+
+def package(name: str) -> Path:
+    """The Verilog folder of a design, from the environment or else from its PyPI package."""
+    given = os.environ.get(f"BITSWEEP_{name.upper()}")
+    return Path(given or import_module(f"pythondata_cpu_{name}").data_location)
+
+
+def read(*paths: Path) -> Files:
+    return {path.name: path.read_text() for path in paths}
+
+
+def edit(files: Files, name: str, old: str, new: str) -> None:
+    if old not in files[name]:
+        raise SystemExit(f"{name} no longer holds {old!r}")
+    files[name] = files[name].replace(old, new)
+
+
+def serv(revision: int) -> Files:
+    root = package("serv")
+    core = [path for path in sorted(root.glob("rtl/*.v")) if "synth_wrapper" not in path.name]
+    parts = ["servant_timer", "servant_gpio", "servant_arbiter", "servant_mux", "servant_ram", "servant"]
+    files = read(*core, *(root / f"servant/{part}.v" for part in [*parts, "service_go_board"]))
+    files |= read(root / "sw/blinky.hex") | {"pins.pcf": (root / "data/go_board.pcf").read_text()}
+    top_bit = 4 + revision % 5
+    edit(files, "service_go_board.v", "[6:0]      rst_count", f"[{top_bit}:0] rst_count")
+    edit(files, "service_go_board.v", "rst_count[6]", f"rst_count[{top_bit}]")
+    edit(files, "service_go_board.v", "servant\n     (.wb_clk", f"soc{revision}\n     (.wb_clk")
+    return files
+
+
+def picorv32(revision: int) -> Files:
+    root = package("picorv32")
+    files = read(root / "picorv32.v", root / "scripts/icestorm/example.v")
+    files["pins.pcf"] = (root / "scripts/icestorm/example.pcf").read_text()
+    words = random.Random(0)
+    files["firmware.hex"] = "".join(f"{words.getrandbits(32):08x}\n" for _ in range(128))
+    edit(files, "example.v", "[7:0] resetn_counter", f"[{5 + revision % 5}:0] resetn_counter")
+    edit(files, "example.v", ") cpu (", f") cpu{revision} (")
+    return files
+
+
+def spimemio(revision: int) -> Files:
+    files = read(package("picorv32") / "picosoc/spimemio.v", Path(__file__).with_name("spi_top.v"))
+    files["pins.pcf"] = "set_io clk 21\nset_io uart_rx 9\nset_io uart_tx 8\n"
+    edit(files, "spi_top.v", "[3:0] boot", f"[{3 + revision % 5}:0] boot")
+    edit(files, "spi_top.v", "spimemio flash (", f"spimemio flash{revision} (")
+    return files
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    files: Callable[[int], Files]
+    top: str
+    board: str
+    device: tuple[str, ...]
+    clock: str
+    mhz: float
+    """About one stock seed in twenty reaches this; `record` prints the figure."""
+
+    def write(self, revision: int, folder: Path) -> list[str]:
+        """Writes a revision with its bitsweep and FuseSoC manifests, and returns its sources."""
+        files = self.files(revision)
+        sources = [name for name in files if name.endswith(".v")]
+        data = [name for name in files if name.endswith(".hex")]
+        files["action.toml"] = (
+            f'top = "{self.top}"\nboard = "{self.board}"\nsources = {json.dumps(sources)}\n'
+            f'data = {json.dumps(data)}\nconstraints = ["pins.pcf"]\n'
+            f'[clocks]\n{self.clock} = "{self.mhz} MHz"\n'
+        )
+        entries = [
+            *({name: {"file_type": "verilogSource"}} for name in sources),
+            *({name: {"file_type": "user", "copyto": name}} for name in data),
+            {"pins.pcf": {"file_type": "PCF"}},
+        ]
+        target = {"filesets": ["all"], "toplevel": self.top, "default_tool": "icestorm"}
+        core = {
+            "name": "::design:0",
+            "filesets": {"all": {"files": entries}},
+            "targets": {"default": target | {"tools": {"icestorm": {"pnr": "next"}}}},
+        }
+        files["design.core"] = "CAPI=2:\n" + json.dumps(core)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        return sources
+
+    def synthesis(self, sources: list[str], options: list[str]) -> list[str]:
+        script = f"read_verilog -defer {' '.join(sources)}; synth_ice40 -top {self.top} {' '.join(options)}"
+        return ["yosys", "-q", "-p", f"{script} -json {netlist(options)}"]
+
+    def place_options(self, seed: int) -> list[str]:
+        return [*self.device, "--freq", str(self.mhz), "--seed", str(seed)]
+
+    def implementation(self, synth_options: list[str], seed: int) -> list[str]:
+        files = ["--json", netlist(synth_options), "--pcf", "pins.pcf", "--asc", f"{seed}.asc"]
+        return ["nextpnr-ice40", *files, *self.place_options(seed)]
+
+
+def netlist(synth_options: list[str]) -> str:
+    return f"netlist{''.join(synth_options)}.json"
+
+
+HX1K_VQ100 = ("--hx1k", "--package", "vq100")
+HX1K_TQ144 = ("--hx1k", "--package", "tq144")
+HX8K_CT256 = ("--hx8k", "--package", "ct256")
+DESIGNS = {
+    design.name: design
+    for design in [
+        Design("serv", serv, "service_go_board", "go-board", HX1K_VQ100, "i_clk", 100),
+        Design("spimemio", spimemio, "spi_top", "icestick", HX1K_TQ144, "clk", 80),
+        Design("picorv32", picorv32, "top", "ice40-hx8k-breakout", HX8K_CT256, "clk", 87),
+    ]
+}
