@@ -7,6 +7,7 @@ mod cards;
 mod check;
 mod clean;
 mod compare;
+mod compared_run;
 mod completions;
 mod context;
 mod doctor;
@@ -22,6 +23,7 @@ mod policy;
 mod release;
 mod reproduce;
 mod render;
+mod report;
 mod schema;
 mod status;
 mod supervise;
@@ -76,6 +78,7 @@ commands! {
     Build => build,
     Status => status,
     Logs => logs,
+    Report => report,
     Cancel => cancel,
     Clean => clean,
     Render => render,

@@ -24,6 +24,6 @@ mod watch;
 pub use dry_run::{Forecast, forecast};
 pub use events::{Event, Outcome, Stamped, StopReason, TrialResult, TrialState};
 pub use journal::{Observer, RunFolder};
-pub use record::{BuildRecord, RunRecord, TrialRecord};
+pub use record::{BuildRecord, JobRecord, RunRecord, TrialRecord};
 pub use request::Request;
 pub use run::run;

@@ -4,6 +4,7 @@ pub mod columns;
 pub mod compare;
 pub mod diagnostic;
 pub mod forecast;
+pub mod html;
 pub mod inspect;
 pub mod junit;
 pub mod markdown;

@@ -1,0 +1,128 @@
+//! A run as one HTML file, with no script and nothing to fetch.
+
+mod charts;
+mod markup;
+mod tables;
+
+use super::{summary, trials};
+use crate::base::units::{count, show_seconds};
+use crate::sweep::{BuildRecord, Outcome, RunRecord, TrialRecord};
+use crate::timing::Verdict;
+use markup::{Html, section};
+
+const HEAD: &str = r#"<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+"#;
+
+/// One point of the trend.
+pub struct PastBuild {
+    started: jiff::Timestamp,
+    result: String,
+    standing: &'static str,
+    slack_ns: Option<f64>,
+    fmax_mhz: Option<f64>,
+    trials: usize,
+    seconds: f64,
+}
+
+impl PastBuild {
+    /// `None` for a build that has not ended.
+    pub fn of(run: &RunRecord, build: &BuildRecord) -> Option<Self> {
+        let outcome = build.outcome.as_ref()?;
+        let best = outcome.best.and_then(|best| build.trials.get(best));
+        let waived = if outcome.waived { ", waived" } else { "" };
+        Some(Self {
+            started: run.started,
+            result: format!("{}{waived}", outcome.verdict),
+            standing: class_of(Some(outcome.verdict)),
+            slack_ns: best.and_then(trials::deciding_slack),
+            fmax_mhz: best.and_then(|trial| trial.result.fmax_mhz),
+            trials: build.trials.len(),
+            seconds: build.seconds,
+        })
+    }
+
+    fn when(&self) -> String {
+        when(self.started)
+    }
+}
+
+fn when(time: jiff::Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+fn class_of(verdict: Option<Verdict>) -> &'static str {
+    match verdict {
+        Some(Verdict::Met) => "met",
+        Some(Verdict::Failed) => "failed",
+        _ => "stopped",
+    }
+}
+
+fn standing(trial: &TrialRecord) -> &'static str {
+    class_of(trial.result.verdict)
+}
+
+/// `trends` holds, for each build of the run, the builds of the same action and board, oldest first.
+pub fn report(run: &RunRecord, trends: &[Vec<PastBuild>]) -> String {
+    let title = Html::text(format!("bitsweep run {}", run.id));
+    let time = format!("{}{}", show_seconds(run.seconds), if run.ended { "" } else { " so far" });
+    let facts = format!("{} · {time} · {} ({})", when(run.started), count(run.slots, "slot"), run.executor);
+    let builds: Html = run.builds.iter().zip(trends).map(|(one, trend)| build(run, one, trend)).collect();
+    let style = Html::fixed(include_str!("style.css")).inside("style");
+    let head = Html::fixed(HEAD) + title.clone().inside("title") + style;
+    let body = title.inside("h1") + Html::text(facts).styled("p", "facts") + builds;
+    let page = (head.inside("head") + body.inside("main").inside("body")).within("html", &[("lang", &"en")]);
+    format!("<!doctype html>\n{page}\n")
+}
+
+fn build(run: &RunRecord, build: &BuildRecord, trend: &[PastBuild]) -> Html {
+    let outcome = build.outcome.as_ref();
+    let failures = tables::recurring(build, "Clock", |trial| &trial.result.failing_clocks)
+        + tables::recurring(build, "Path", |trial| &trial.result.failing_paths);
+    let parts = [
+        headline(build, outcome),
+        section("slack", "Slack against the target", charts::slack(build) + tables::strategies(build)),
+        section("timeline", "Slots over time", charts::timeline(build, run.seconds)),
+        section("failures", "Failing clocks and recurring paths", failures),
+        outcome.map(|outcome| best_trial(build, outcome)).unwrap_or_default(),
+        section("trend", "Past builds", charts::trend(trend) + tables::past_builds(trend)),
+        section("trials", "Trials", tables::all_trials(build)),
+    ];
+    parts.into_iter().collect::<Html>().inside("article")
+}
+
+fn headline(build: &BuildRecord, outcome: Option<&Outcome>) -> Html {
+    let title = match outcome {
+        Some(outcome) => summary::headline(build, outcome),
+        None => format!("{}: not finished", build.name()),
+    };
+    let mut lines = Html::default();
+    if let Some(outcome) = outcome {
+        let reasons = outcome.timing.iter().flat_map(|timing| &timing.reasons).cloned();
+        let images = outcome.images.iter().map(|image| format!("Image: {}", image.display()));
+        let all = outcome.error.iter().map(ToString::to_string).chain(reasons).chain(images);
+        lines = all.map(|line| Html::text(line).inside("p")).collect();
+    }
+    let advice = build.outlook.iter().map(|outlook| Html::text(outlook).inside("p")).collect();
+    // A trial may have met timing in a build that then failed, which must not look like a success.
+    let verdict =
+        outcome.filter(|end| end.verdict != Verdict::Met || end.winner.is_some()).map(|end| end.verdict);
+    (Html::text(title).inside("h2") + lines + advice).styled("header", class_of(verdict))
+}
+
+fn best_trial(build: &BuildRecord, outcome: &Outcome) -> Html {
+    let (Some(timing), Some(best)) = (&outcome.timing, outcome.best.and_then(|best| build.trials.get(best)))
+    else {
+        return Html::default();
+    };
+    let which = if outcome.winner.is_some() { "the winner" } else { "the nearest trial" };
+    let title = format!("Timing of {which}: seed {}, {}", best.trial.seed, best.trial.strategy);
+    let mut body = tables::clocks(timing) + tables::paths(timing);
+    if !timing.not_checked.is_empty() {
+        body = body
+            + Html::text(format!("Not checked: {}.", timing.not_checked.join("; "))).styled("p", "facts");
+    }
+    section("timing", &title, body) + section("resources", "Resources", tables::resources(&outcome.resources))
+}
