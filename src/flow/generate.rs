@@ -12,10 +12,12 @@ use crate::workspace::Script;
 
 type Contents = BTreeMap<String, Digest>;
 
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Record {
     inputs: Contents,
     outputs: Contents,
+    /// The outputs that were not there before the run. Any other may be the user's own work.
+    created: Vec<String>,
 }
 
 /// Hold it until the outputs are staged, or another build's generator could replace them first.
@@ -30,15 +32,21 @@ pub fn run(script: &Script, root: &Path, state_dir: &Path) -> Result<()> {
     let last: Option<Record> = files::read_json(&record_path);
     let input_files = expand(&script.inputs)?;
     let inputs = contents(dir, &input_files)?;
-    let outputs = expand(&script.outputs).and_then(|files| contents(dir, &files)).ok();
-    if let Some((last, outputs)) = last.as_ref().zip(outputs.as_ref()) {
-        if last.inputs == inputs && last.outputs == *outputs {
+    let present: Vec<PathBuf> =
+        script.outputs.iter().flat_map(|output| output.files().unwrap_or_default()).collect();
+    let mut before = contents(dir, &present)?;
+    if let Some(last) = last {
+        if last.inputs == inputs && last.outputs == before {
             return Ok(());
         }
         // What it made before must not pass for new: Make goes by times, and a command may write nothing.
-        let untouched = outputs.iter().filter(|(name, digest)| last.outputs.get(*name) == Some(digest));
-        for (name, _) in untouched.filter(|(name, _)| !inputs.contains_key(*name)) {
-            std::fs::remove_file(dir.join(name)).or_site("remove", &dir.join(name))?;
+        for name in &last.created {
+            if before.get(name).is_some_and(|now| last.outputs.get(name) == Some(now))
+                && !inputs.contains_key(name)
+            {
+                std::fs::remove_file(dir.join(name)).or_site("remove", &dir.join(name))?;
+                before.remove(name);
+            }
         }
     }
     let _ = std::fs::remove_file(&record_path);
@@ -54,7 +62,9 @@ pub fn run(script: &Script, root: &Path, state_dir: &Path) -> Result<()> {
         let message = format!("[[generate]] `{}` did not write `{}`", script.run, absent.text);
         return Err(Error::failed(message).at(&absent.at));
     }
-    files::write_json(&record_path, &Record { inputs, outputs: contents(dir, &expand(&script.outputs)?)? })
+    let outputs = contents(dir, &expand(&script.outputs)?)?;
+    let created = outputs.keys().filter(|name| !before.contains_key(*name)).cloned().collect();
+    files::write_json(&record_path, &Record { inputs, outputs, created })
 }
 
 fn contents(dir: &Path, files: &[PathBuf]) -> Result<Contents> {

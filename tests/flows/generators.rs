@@ -86,3 +86,11 @@ fn a_stamp_is_of_the_last_commit_that_changed_an_input() {
     stamped(&first, &time).says("top.v has changes that are not committed");
     stamped(&sandbox.commit(), &head_time());
 }
+
+#[test]
+fn an_output_glob_never_costs_the_user_a_file_of_their_own() {
+    let sandbox = generating("cp spec made.v");
+    checked(sandbox.replace(MANIFEST, "outputs = ['made.v']", "outputs = ['*.v']"));
+    assert_eq!(checked(sandbox.write("actions/a/spec", "two")), "generate");
+    assert_eq!(sandbox.read(TOP), crate::COUNTER);
+}
