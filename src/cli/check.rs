@@ -3,8 +3,9 @@ use serde_json::{Value as Json, json};
 
 use super::Context;
 use crate::base::{Error, Exit, Result, units};
-use crate::flow::{Design, Outputs, Plan, PrepareOptions, Trial};
+use crate::flow::{Design, Flow, Outputs, Plan, PrepareOptions, Trial};
 use crate::views::diagnostic;
+use crate::workspace::document::{Content, Node};
 use crate::workspace::{Target, Workspace};
 
 /// Check manifests, files and templates, with no tool needed
@@ -12,7 +13,7 @@ use crate::workspace::{Target, Workspace};
 pub struct Args {
     /// The actions to check; by default the workspace's default actions, or else all
     actions: Vec<String>,
-    /// Check for this board; by default, each action's own
+    /// Check for this board; by default, every board that an action names
     #[arg(long = "board", value_name = "BOARD")]
     boards: Vec<String>,
 }
@@ -32,7 +33,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let workspace = Workspace::find()?;
     let (mut passed, mut errors) = (Vec::new(), Vec::<Error>::new());
     for action in workspace.action_names(&args.actions)? {
-        let results = match workspace.targets(&[action], &args.boards) {
+        let results = match targets(&workspace, action, &args.boards) {
             Ok(targets) => targets.into_iter().map(|target| check(&workspace, target)).collect(),
             Err(error) => vec![Err(error)],
         };
@@ -48,10 +49,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .iter()
         .flat_map(|checked| &checked.warnings)
         .for_each(|text| context.note(format!("warning: {text}")));
+    let warnings = Flow::unused_tool_settings(&workspace);
+    warnings.iter().for_each(|text| context.note(format!("warning: {text}")));
     errors.iter().for_each(|error| context.note(diagnostic::render(error)));
     let exit = errors.iter().map(|error| error.exit).max().unwrap_or(Exit::Done);
     let errors: Vec<Json> = errors.iter().map(diagnostic::json).collect();
-    let document = json!({"exit": exit.code(), "checked": passed, "error": errors.first(), "errors": errors});
+    let document = json!({"exit": exit.code(), "checked": passed, "warnings": warnings, "error": errors.first(), "errors": errors});
     context.print(&document, || {
         let line = |Checked { action, board, flow, inputs, steps, .. }: &Checked| {
             format!(
@@ -63,6 +66,23 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         passed.iter().map(line).collect()
     });
     Ok(exit)
+}
+
+fn targets(workspace: &Workspace, action: String, boards: &[String]) -> Result<Vec<Target>> {
+    let mut boards = boards.to_vec();
+    if boards.is_empty() {
+        let common = workspace.action(&action)?;
+        for file in &common.manifest_files {
+            if let Some(Content::Table(sections)) = Node::read(file)?.get("boards").map(|node| &node.content)
+            {
+                boards.extend(sections.keys().cloned());
+            }
+        }
+        if let Some(default) = common.board {
+            boards.insert(0, workspace.board(&default).map_err(|error| error.at(&default.at))?.id);
+        }
+    }
+    workspace.targets(&[action], &boards)
 }
 
 fn check(workspace: &Workspace, target: Target) -> Result<Checked> {

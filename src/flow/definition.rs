@@ -200,9 +200,12 @@ fn check(spec: &Spec) -> Result<()> {
 
 fn check_step(spec: &Spec, step: &StepSpec, earlier: &[StepSpec]) -> Result<()> {
     let name = &step.name;
-    require(names::is_word(name) && !RESERVED_STEPS.contains(&name.as_str()), || {
-        format!("`{name}` cannot name a step")
-    })?;
+    require(
+        names::is_word(name)
+            && !RESERVED_STEPS.contains(&name.as_str())
+            && name.strip_prefix("finish").is_none_or(|number| number.parse::<usize>().is_err()),
+        || format!("`{name}` cannot name a step"),
+    )?;
     require(!step.scripts.is_empty(), || format!("step `{name}` has no `scripts`"))?;
     require(!(step.signoff && step.winner_only), || {
         format!("step `{name}` cannot sign off, since `winner_only` steps run after the gate")

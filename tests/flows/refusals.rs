@@ -97,3 +97,27 @@ fn every_example_action_checks() {
         .exits(0)
         .never_says("warning");
 }
+
+#[test]
+fn check_covers_each_board_that_an_action_names() {
+    counter("[boards.go-board]\nconstraints = ['absent.pcf']")
+        .run("check")
+        .exits(2)
+        .says("ok  a on icestick")
+        .says("absent.pcf");
+}
+
+#[test]
+fn check_names_tool_settings_that_nothing_reads() {
+    let sandbox = counter("");
+    sandbox.write(
+        "bitsweep.toml",
+        "[tools.yosis]\nversion = '1..'\n[tools.ice40]\nversion = '1..'\n[tools.nextpnr]\nsetup = ':'",
+    );
+    sandbox
+        .run("check")
+        .exits(0)
+        .says("did you mean `yosys`")
+        .says("[tools.ice40] is not one tool")
+        .never_says("nextpnr");
+}

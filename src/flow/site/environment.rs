@@ -6,9 +6,10 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
+use crate::base::suggest;
 use crate::flow::template::quote::sh;
 use crate::flow::{Design, Flow};
-use crate::workspace::{ToolSettings, private_tools_dir};
+use crate::workspace::{ToolSettings, Workspace, private_tools_dir};
 
 /// Also a failure signature in templates/common/failures.toml.
 pub const SETUP_FAILED: &str = "bitsweep: setup failed:";
@@ -88,6 +89,36 @@ impl Design {
         }
         script += "*)\necho \"there is no step '$bitsweep_step'\" >&2\nexit 2\n;;\nesac\n";
         script + &after_setup() + "exec bash -euo pipefail \"./$bitsweep_script\" </dev/null\n"
+    }
+}
+
+impl Flow {
+    /// A misspelt `[tools.NAME]` would otherwise leave a wrong version unchecked. It is no error, since
+    /// a user's settings also serve other workspaces' flows.
+    pub fn unused_tool_settings(workspace: &Workspace) -> Vec<String> {
+        if workspace.settings.tools.is_empty() {
+            return Vec::new();
+        }
+        let flows: Vec<Self> =
+            Self::names(workspace).iter().flat_map(|name| Self::load(workspace, name)).collect();
+        let tools = || flows.iter().flat_map(|flow| &flow.spec.tools);
+        let versioned: IndexSet<&str> = tools().map(|(name, _)| name.as_str()).collect();
+        let lenders =
+            tools().flat_map(|(_, tool)| &tool.setup_from).chain(flows.iter().map(|flow| &flow.name));
+        let lenders: IndexSet<&str> = lenders.map(String::as_str).collect();
+        let unused = workspace.settings.tools.iter().filter(|(name, _)| !versioned.contains(name.as_str()));
+        let complain = |(name, settings): (&String, &ToolSettings)| {
+            if lenders.contains(name.as_str()) {
+                return settings
+                    .version
+                    .as_ref()
+                    .map(|_| format!("[tools.{name}] is not one tool, so its `version` is not checked"));
+            }
+            let nearest = suggest::nearest(name, versioned.iter().copied());
+            let hint = nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default();
+            Some(format!("no flow uses [tools.{name}]{hint}"))
+        };
+        unused.filter_map(complain).collect()
     }
 }
 
