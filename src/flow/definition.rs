@@ -40,10 +40,6 @@ impl Flow {
         Self::from_library(&Library::of_workspace(&workspace.root), name)
     }
 
-    pub fn description(&self) -> &str {
-        &self.spec.description
-    }
-
     pub fn kinds(&self) -> &[String] {
         &self.spec.kinds
     }

@@ -30,18 +30,15 @@ mod summary;
 mod template;
 mod variables;
 
-pub use collect::{Collect, Gathered, matching};
+pub use collect::{Collect, matching};
 pub use definition::Flow;
 pub use design::{Design, PrepareOptions};
 pub use diagnose::{Cause, Diagnosis};
 pub use images::ImageFile;
-pub use layout::Layout;
 pub use outline::StepInfo;
 pub use plan::{Plan, StrategyInfo};
-pub use progress::Progress;
-pub use site::probe::{Tool, Toolchain};
+pub use site::probe::Toolchain;
 pub use staging::Input;
-pub use stamps::Stamps;
 pub use step::{Outputs, Step, Trial};
 pub use template::{quote, render_template};
 

@@ -18,6 +18,8 @@ use crate::workspace::StepOptions;
 
 const DEFAULT_ROUNDS: u64 = 1;
 
+type SeedTable = Vec<Map<String, Json>>;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct StepInfo {
     pub name: String,
@@ -33,7 +35,7 @@ pub struct Outline {
     pub strategies: Vec<StrategySpec>,
     pub user_options: Options,
     pub seeds: RangeInclusive<u64>,
-    pub seed_table: Vec<Map<String, Json>>,
+    pub seed_table: SeedTable,
     pub images: Vec<PlannedImage>,
     /// Steps that do not see the seed, by place and strategy.
     pub rendered: Mutex<HashMap<(usize, String), Arc<Rendered>>>,
@@ -196,7 +198,7 @@ fn strategies(design: &Design, variables: &Variables) -> Result<Vec<StrategySpec
     Ok(all)
 }
 
-fn seeds(design: &Design, variables: &Variables) -> Result<(RangeInclusive<u64>, Vec<Map<String, Json>>)> {
+fn seeds(design: &Design, variables: &Variables) -> Result<(RangeInclusive<u64>, SeedTable)> {
     let (spec, renderer) = (&design.flow.spec.seeds, &design.flow.renderer);
     let mut table = Vec::new();
     for row in &spec.table {

@@ -127,7 +127,6 @@ impl Plan {
             required_reports: spec.required_reports.clone(),
             slack_pattern: spec.slack_pattern.clone(),
             not_checked: spec.not_checked.clone(),
-            ..Expectations::default()
         }
     }
 
