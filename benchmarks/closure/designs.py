@@ -120,7 +120,7 @@ DESIGNS = {
     design.name: design
     for design in [
         Design("serv", serv, "service_go_board", "go-board", HX1K_VQ100, "i_clk", 100),
-        Design("spimemio", spimemio, "spi_top", "icestick", HX1K_TQ144, "clk", 80),
+        Design("spimemio", spimemio, "spi_top", "icestick", HX1K_TQ144, "clk", 77.9),
         Design("picorv32", picorv32, "top", "ice40-hx8k-breakout", HX8K_CT256, "clk", 87),
     ]
 }

@@ -50,6 +50,7 @@ fn five_trials_in_light_and_dark_with_names_that_stay_text() {
         let seen = look(&toy, dark, 1100);
         assert_eq!(seen["marks"], json!({"left_of_target": 4, "failed": 4, "met": 1}));
         assert_eq!((&seen["bars"], &seen["trend_marks"]), (&json!(7), &json!(2)));
+        assert_eq!(seen["failed_bars"], 4, "the synthesis is not to blame for the seed that asked for it");
         assert_eq!(seen["first_failure"], json!([HOSTILE, "4 of 5"]));
     }
 }

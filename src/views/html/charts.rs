@@ -171,15 +171,10 @@ pub fn timeline(build: &BuildRecord, now: f64) -> Html {
     let Some(last) = free_at.iter().copied().reduce(f64::max) else { return Html::default() };
     let height = (TALLEST_TIMELINE / free_at.len() as f64).clamp(2.0, 28.0);
     let (scale, bottom) = (Scale::of_time(last), tenths(TOP + height * free_at.len() as f64));
-    let mut last_jobs = vec![None; build.trials.len()];
-    for (number, (job, ..)) in bars.iter().enumerate() {
-        last_jobs.get_mut(job.trial).into_iter().for_each(|last| *last = Some(number));
-    }
-    let first_step = bars[0].0.step.as_str();
-    let bar = |(number, (job, slot, end)): (usize, &(&JobRecord, usize, f64))| {
+    let bar = |(job, slot, end): &(&JobRecord, usize, f64)| {
         let trial = build.trials.get(job.trial)?;
-        // A synthesis serves many trials, so the fate of the one that asked first is not its own.
-        let shared = job.succeeded && job.step == first_step && last_jobs[job.trial] != Some(number);
+        // A synthesis serves many trials, so only the job that decided a trial shows its fate.
+        let shared = job.succeeded && trial.result.log.as_ref() != Some(&job.log);
         let class = format!("bar {}", if shared { "shared" } else { standing(trial) });
         let (x, y) = (scale.at(job.started_at), tenths(TOP + height * (*slot as f64 + 0.1)));
         let width = tenths((scale.at(*end) - x - 0.6).max(0.6));
@@ -195,12 +190,13 @@ pub fn timeline(build: &BuildRecord, now: f64) -> Html {
         Some(Html::text(tip).inside("title").within("rect", &place))
     };
     let slots = (0..free_at.len()).step_by((16.0 / height).ceil() as usize);
-    let drawing = scale.horizontal_axis(bottom, show_seconds)
+    let drawing = scale
+        .horizontal_axis(bottom, |at| if at == 0.0 { "0".to_owned() } else { show_seconds(at) })
         + slots
             .map(|slot| row_label(TOP + height * (slot as f64 + 0.5), &format!("slot {}", slot + 1)))
             .collect()
-        + bars.iter().enumerate().filter_map(bar).collect();
-    let legend = [("shared", first_step), ("met", "met"), ("failed", "failed"), ("stopped", "no verdict")];
+        + bars.iter().filter_map(bar).collect();
+    let legend = [("shared", "other steps"), ("met", "met"), ("failed", "failed"), ("stopped", "no verdict")];
     figure("What ran in each slot, over time", bottom, drawing, &legend).styled("div", "bars")
 }
 
