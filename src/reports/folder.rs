@@ -207,7 +207,11 @@ fn group(found: Vec<Found>) -> BTreeMap<PathBuf, Vec<Found>> {
         return BTreeMap::from([(PathBuf::new(), rest.into_values().flatten().collect())]);
     }
     let alone = builds.len() == 1;
-    for (dir, files) in rest {
+    for (dir, mut files) in rest {
+        // Its log and its counts serve a run that died early. Its slack is only an estimate.
+        for file in files.iter_mut().filter(|file| marks_a_build(file) || file.is(Kind::TimingPaths)) {
+            file.left_out = Some("from an earlier step");
+        }
         let owner = dir.ancestors().find(|dir| builds.contains_key(*dir)).map(Path::to_owned);
         let served = if is_synthesis_run(&dir) { dir.parent().unwrap_or(&dir) } else { &dir };
         for (root, build) in &mut builds {

@@ -43,6 +43,8 @@ const AWKWARD: [&str; 16] = [
     "<a>",
 ];
 
+static STARTS: [&[u8]; 3] = [b"", b"{\"critical_paths\":", b"\x7fELF\x01\x01\x01\0\0\0\0\0\0\0\0\0\0\0"];
+
 fn fixture_dir() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/reports")
 }
@@ -129,7 +131,7 @@ proptest! {
     }
 
     #[test]
-    fn noise_is_never_met(start in prop::sample::select(&[&b""[..], b"{\"critical_paths\":", b"\x7fELF\x01\x01\x01\0\0\0\0\0\0\0\0\0\0\0"][..]), noise: Vec<u8>) {
+    fn noise_is_never_met(start in prop::sample::select(&STARTS), noise: Vec<u8>) {
         prop_assert_ne!(verdict(&[start, &noise].concat()), Some(Verdict::Met));
     }
 }

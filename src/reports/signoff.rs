@@ -17,7 +17,7 @@ const SIGN_OFF_NAMES: [(&str, Kind); 8] = [
     ("failing_paths", Kind::FailingPaths),
     ("route_status", Kind::RouteStatus),
     ("bus_skew", Kind::BusSkew),
-    ("_drc", Kind::Drc),
+    ("drc", Kind::Drc),
     ("_timing.", Kind::TimingPaths),
 ];
 const REPORT_ENDINGS: [&str; 2] = [".rpt", ".summary"];

@@ -48,7 +48,9 @@ impl<'a> Source<'a> {
         if stated > LARGEST_FILE && stated / GREATEST_GZIP_RATIO <= size {
             refusal = Some(format!("it is cut short, or once unpacked it is {TOO_LARGE}"));
         }
-        Ok(Self { refusal, ..Self::new(MultiGzDecoder::new(file))? })
+        let source = Self::new(MultiGzDecoder::new(file));
+        let source = source.map_err(|cause| refusal.clone().map_or(cause, io::Error::other))?;
+        Ok(Self { refusal, ..source })
     }
 
     pub fn new(stream: impl Read + 'a) -> io::Result<Self> {

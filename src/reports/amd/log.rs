@@ -125,7 +125,7 @@ impl Reader for Log {
             let count = self.unmatched_constraints;
             evidence
                 .not_checked
-                .push(format!("constraints that match nothing ({count} times {UNMATCHED_CONSTRAINT})"));
+                .push(format!("constraints that match nothing ({count}, as {UNMATCHED_CONSTRAINT})"));
         }
     }
 }

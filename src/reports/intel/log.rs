@@ -152,7 +152,7 @@ impl Reader for Log {
             let count = self.unmatched_constraints;
             self.timing
                 .not_checked
-                .push(format!("constraints that match nothing ({count} times warning 332174)"));
+                .push(format!("constraints that match nothing ({count}, as warning 332174)"));
         }
         self.made_up.mark(&mut self.timing);
         self.timing.kernel_fmax_mhz = report.fmax_mhz;
