@@ -63,3 +63,27 @@ fn a_refusal_or_an_interrupt_leaves_nothing_in_the_queue() {
     Ran::from(build).exits(130);
     cluster.expect_nothing_left(&toy);
 }
+
+/// The new controller finds nothing in the queue, because the old one's `sbatch` is still at work.
+#[test]
+fn a_controller_killed_in_the_middle_of_a_submission_does_not_cause_a_second() {
+    let (cluster, mut toy) = (Cluster::start(), Toy::passing(&[1]));
+    let slow_sbatch = format!(
+        "#!/bin/bash\nset -e\nif [[ \"$*\" = *implement* ]]; then\necho submitting >> \"$TOY/events\"\n{}\nfi\n\
+         PATH=${{PATH#*/slow:}} exec sbatch \"$@\"\n",
+        Toy::gate("submit")
+    );
+    let slow = toy.write_program("slow/sbatch", &slow_sbatch).path("slow");
+    cluster.serve(toy.tools(slow), "");
+
+    let mut killed = toy.spawn(&format!("{BUILD} --seeds 1"));
+    toy.wait_for("submitting");
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    let build = toy.write("events", "").spawn(&format!("{BUILD} --seeds 1 --events events"));
+    wait_until("the job is adopted", || toy.read("events").contains(r#""adopted":true"#));
+    toy.open("submit");
+
+    Ran::from(build).exits(0);
+    assert_eq!((toy.count("submitting"), toy.count("start implement 1")), (1, 1));
+    cluster.expect_nothing_left(&toy);
+}
