@@ -10,6 +10,8 @@ mod reports;
 
 mod workspace;
 
+mod import;
+
 mod flow;
 
 mod exec;

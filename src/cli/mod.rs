@@ -13,6 +13,7 @@ mod context;
 mod doctor;
 mod flash;
 mod gate;
+mod import;
 mod init;
 mod inspect;
 mod list;
@@ -87,6 +88,7 @@ commands! {
     Inspect => inspect,
     Compare => compare,
     Init => init,
+    Import => import,
     List => list,
     Doctor => doctor,
     Schema => schema,

@@ -1,0 +1,111 @@
+//! The board for an imported project: the one asked for, a known one, or a new profile for its part.
+
+use std::path::Path;
+
+use super::draft::{Draft, safe_name};
+use super::paths;
+use crate::base::{Error, Result};
+use crate::timing::Frequency;
+use crate::workspace::{Board, Workspace};
+
+pub struct Chosen {
+    pub id: String,
+    pub flow: String,
+    /// Its oscillator, where it has exactly one.
+    pub oscillator: Option<(String, Frequency)>,
+    /// The text of its profile, where that is still to be written.
+    pub new_profile: Option<String>,
+}
+
+impl Chosen {
+    fn known(board: &Board, flow: Option<&str>) -> Self {
+        let for_rtl = board.flows.iter().map(|flow| flow.value.as_str());
+        let mut for_rtl = for_rtl.filter(|flow| !["aoc", "oneapi", "oc-accel"].contains(flow));
+        let clock = board.clocks.first().filter(|_| board.clocks.len() == 1);
+        Self {
+            id: board.id.clone(),
+            flow: flow.or(for_rtl.next()).unwrap_or(&board.flows[0].value).to_owned(),
+            oscillator: clock.map(|(port, frequency)| (port.clone(), frequency.value)),
+            new_profile: None,
+        }
+    }
+
+    /// A flow of the user's own is taken to read anything.
+    pub fn reads(&self, constraint: &Path) -> bool {
+        let extensions: &[&str] = match self.flow.as_str() {
+            "ice40" => &["pcf"],
+            "ecp5" => &["lpf"],
+            "vivado" | "oc-accel" => &["xdc", "tcl"],
+            "quartus" | "afu" => &["sdc", "qsf", "tcl"],
+            _ => return true,
+        };
+        extensions.contains(&paths::extension(constraint).as_str())
+    }
+}
+
+fn offers(board: &Board, flow: Option<&str>) -> bool {
+    flow.is_none_or(|flow| board.flows.iter().any(|offered| offered.value == flow))
+}
+
+fn has_chip(board: &Board, draft: &Draft) -> bool {
+    draft.chip.as_ref().is_none_or(|chip| {
+        let has_var = |(name, value): (&String, &toml::Value)| {
+            let own = board.vars.get(name).and_then(|own| own.as_str());
+            own.zip(value.as_str()).is_some_and(|(own, value)| own.eq_ignore_ascii_case(value))
+        };
+        board.part.eq_ignore_ascii_case(&chip.part)
+            || (!chip.vars.is_empty() && chip.vars.iter().all(has_var))
+    })
+}
+
+pub fn choose(workspace: &Workspace, asked: Option<&str>, draft: &mut Draft) -> Result<Option<Chosen>> {
+    if let Some(name) = asked {
+        let board = workspace.board(name)?;
+        if let Some(flow) = draft.flow.filter(|_| !offers(&board, draft.flow)) {
+            return Err(Error::bad_input(format!(
+                "the project is for the {flow} flow, which {} lacks",
+                board.id
+            ))
+            .help("without --board, the board is chosen by the project's part"));
+        }
+        if let Some(chip) = draft.chip.as_ref().filter(|_| !has_chip(&board, draft)) {
+            draft
+                .to_check
+                .push(format!("the project is for {}, and {} has {}", chip.part, board.id, board.part));
+        }
+        return Ok(Some(Chosen::known(&board, draft.flow)));
+    }
+    let fits = |board: &Board| offers(board, draft.flow) && has_chip(board, draft);
+    // "ulx3s_85" is a ULX3S, and "de10_nano" a de10-nano.
+    let names = draft.board_name.iter().flat_map(|name| {
+        let family = name.rsplit_once('_').map_or(name.as_str(), |(family, _)| family);
+        [name.clone(), name.replace('_', "-"), family.to_owned()]
+    });
+    if let Some(board) = names.filter_map(|name| workspace.board(&name).ok()).find(fits) {
+        return Ok(Some(Chosen::known(&board, draft.flow)));
+    }
+    let (Some(chip), Some(flow)) = (&draft.chip, draft.flow) else {
+        draft.to_check.push("the project names no board: set `board`, or build with --board".into());
+        return Ok(None);
+    };
+
+    // Another board with this part has other pins, clocks and flash, so a part alone selects none.
+    let id = safe_name(&chip.part).to_lowercase();
+    if let Ok(board) = workspace.board(&id) {
+        return Ok(Some(Chosen::known(&board, draft.flow)));
+    }
+    let mut profile = toml::Table::new();
+    profile.insert("part".into(), chip.part.as_str().into());
+    profile.insert("flows".into(), vec![flow].into());
+    if !chip.vars.is_empty() {
+        profile.insert("vars".into(), chip.vars.clone().into());
+    }
+    let boards = workspace.boards()?;
+    let alike: Vec<_> = boards.iter().filter(|board| fits(board)).map(|board| board.id.as_str()).collect();
+    let advice = match alike.is_empty() {
+        true => "add its flash and programmer to use `bitsweep flash`".to_owned(),
+        false => format!("if it is {}, set `board` to that", alike.join(" or ")),
+    };
+    draft.to_check.push(format!("board {id} is new and knows only its part; {advice}"));
+    Ok(Some(Chosen { id, flow: flow.to_owned(), oscillator: None, new_profile: Some(profile.to_string()) }))
+}
