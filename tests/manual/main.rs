@@ -91,10 +91,10 @@ fn the_page_for_build_farms_works_with_its_pipelines_commands() {
 fn every_command_and_flag_that_is_shown_exists() {
     let sandbox = Sandbox::new();
     let shown = Regex::new(r"(?m)(?:^|[`$] ?|sudo )bitsweep ([a-z]+)([^`#|\n]*)").unwrap();
+    let inline = Regex::new(r"`[^`\n]+`").unwrap();
     let mut helps = std::collections::HashMap::new();
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        let inline = Regex::new(r"`[^`\n]+`").unwrap();
         let code = blocks(&page)
             .into_iter()
             .map(|(_, text)| text)
@@ -122,10 +122,11 @@ fn every_command_and_flag_that_is_shown_exists() {
 
 #[test]
 fn every_link_leads_somewhere() {
+    let code = Regex::new(r"(?s)```.*?```|`[^`\n]*`").unwrap();
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        let prose = Regex::new(r"(?s)```.*?```|`[^`\n]*`").unwrap().replace_all(&text, "").into_owned();
+        let prose = code.replace_all(&text, "").into_owned();
         for found in link.captures_iter(&prose) {
             let target =
                 if found[1].is_empty() { page.clone() } else { page.parent().unwrap().join(&found[1]) };
