@@ -202,3 +202,43 @@ fn a_real_ice40_image_is_checked_by_crc_and_die() {
     bytes[500] ^= 1;
     sandbox.write("a.bin", bytes).run("verify a.bin").exits(1).says("CRC is wrong");
 }
+
+#[test]
+fn a_pair_that_the_tool_got_wrong_is_not_deposited() {
+    let sandbox = amd::sandbox();
+    let swap = "file rename design_primary.bin half\nfile rename design_secondary.bin design_primary.bin\n\
+                file rename half design_secondary.bin\n";
+    sandbox.write("actions/cycle_counter/swap.tcl", swap);
+    sandbox.append("actions/cycle_counter/action.toml", "[hooks]\nafter_bitstream = \"swap.tcl\"\n");
+    sandbox.run("build cycle_counter --seeds 1").exits(1).says("swapped");
+    assert!(!sandbox.files("Images").iter().any(|name| name.ends_with(".bin")));
+}
+
+#[test]
+fn a_pair_may_load_at_an_offset() {
+    let sandbox = amd::sandbox();
+    sandbox.write("boards/upper.toml", "extends = \"oc-ad9h7\"\n[flash]\noffset = 0x40000\n");
+    let paths = images(&build(&sandbox, "cycle_counter --board upper --seeds 1"));
+    sandbox.copy(&sandbox.path(&paths[0]), "x_primary.bin").copy(&sandbox.path(&paths[1]), "x_secondary.bin");
+    sandbox.run(&format!("{VERIFY_PAIR} --board upper")).exits(0).says("257.5 KB fits");
+    sandbox.run(&format!("{VERIFY_PAIR} --board oc-ad9h7")).exits(1).says("loads at 0x40000");
+}
+
+#[test]
+fn other_vendors_images_are_found_cut_short() {
+    let sandbox = Sandbox::new();
+    let ecp5 = [
+        &b"\xFF\0Part: LFE5U-25F\0\xFF\xFF\xFF\xBD\xB3"[..],
+        &words(&[!0, 0xE200_0000, 0x4111_1043, 0x5E00_0000, !0]),
+    ]
+    .concat();
+    let gbs = b"XeonFPGA\xB7GBSv001\x02\0\0\0{}bitstream";
+    for (name, bytes) in [("a.bit", &ecp5[..]), ("a.gbs", gbs)] {
+        sandbox.write(name, bytes).run(&format!("verify {name}")).exits(0).says("not checked");
+        sandbox
+            .write(name, &bytes[..bytes.len() - 9])
+            .run(&format!("verify {name}"))
+            .exits(1)
+            .says("cut short");
+    }
+}

@@ -11,6 +11,8 @@ use crate::base::units::{count, show_size};
 /// The top four bits are the silicon's revision.
 const IDCODE_MASK: u32 = 0x0FFF_FFFF;
 
+const FLASH_PAGE: u64 = 256;
+
 /// IDCODE, device and number of dies: the built-in boards, and parts that get mistaken for them.
 const DEVICES: &[(u32, &str, usize)] = &[
     (0x0362_D093, "xc7a35t", 1),
@@ -57,6 +59,10 @@ fn bare_part(part: &str) -> String {
     }
 }
 
+fn padding(lead: u64) -> u64 {
+    lead - lead % FLASH_PAGE
+}
+
 pub struct Bitstream {
     /// `None` for a family whose packets are not known.
     pub summary: Option<Summary>,
@@ -64,7 +70,8 @@ pub struct Bitstream {
     pub is_pair: bool,
     /// In bytes; of both halves, for a pair.
     pub length: u64,
-    lead: u64,
+    /// Erased flash before the bitstream, in whole pages: less than that is its own lead-in.
+    padding: u64,
 }
 
 impl Bitstream {
@@ -78,7 +85,7 @@ impl Bitstream {
             None => return Err(fault("it is damaged: it has no sync word")),
         };
         let length = source.finish()?;
-        Ok(Self { summary, wrapper: source.wrapper, is_pair: false, length, lead: source.lead })
+        Ok(Self { summary, wrapper: source.wrapper, is_pair: false, length, padding: padding(source.lead) })
     }
 
     pub fn pair(mut primary: Source, mut secondary: Source) -> io::Result<Self> {
@@ -96,8 +103,8 @@ impl Bitstream {
             }
             _ => error,
         })?;
-        let (length, lead) = (2 * primary.length, 2 * primary.lead);
-        Ok(Self { summary: Some(summary), wrapper: primary.wrapper, is_pair: true, length, lead })
+        let (length, padding) = (2 * primary.length, 2 * padding(primary.lead));
+        Ok(Self { summary: Some(summary), wrapper: primary.wrapper, is_pair: true, length, padding })
     }
 
     /// The number of flash data lines that the bitstream asks for.
@@ -134,7 +141,7 @@ impl Bitstream {
         match summary.idcodes.first().and_then(|idcode| device(*idcode)) {
             Some((_, name, dies)) if summary.dies < *dies => {
                 found.not_checked.push(format!(
-                    "that it is whole: it configures {} of the {name}'s {dies} dies",
+                    "that it is whole, as it configures only {} of the {name}'s {dies} dies",
                     summary.dies
                 ));
             }
@@ -202,21 +209,19 @@ impl Bitstream {
             }
             _ => found.not_checked.push(format!("that it suits a {} flash", flash.interface)),
         }
-        let end = match self.wrapper {
-            Wrapper::Mcs { address } => {
-                // Each chip of a pair sees half the address.
-                let start = if self.is_pair { 2 * address } else { address };
-                if start != flash.offset && address != flash.offset {
-                    return Err(fault(format!(
-                        "it loads at {address:#x}, and {board} boots from {:#x}",
-                        flash.offset
-                    )));
-                }
-                flash.offset + self.length
-            }
-            _ if self.lead >= flash.offset => self.length,
-            _ => flash.offset + self.length,
+        // A `.bin` is padded from address 0, or is not padded and is written at the offset.
+        // Each chip of a pair sees half the address.
+        let start = match self.wrapper {
+            Wrapper::Mcs { address } => address * (1 + u64::from(self.is_pair)) + self.padding,
+            _ if self.padding == 0 => flash.offset,
+            _ => self.padding,
         };
+        // Whether Vivado halves a pair's address is not documented, so both readings pass.
+        let start = if self.is_pair && start == 2 * flash.offset { flash.offset } else { start };
+        if start != flash.offset {
+            return Err(fault(format!("it loads at {start:#x}, and {board} boots from {:#x}", flash.offset)));
+        }
+        let end = start + self.length - self.padding;
         found.checked.push(flash.holds(end, board)?);
         Ok(())
     }

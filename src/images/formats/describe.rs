@@ -42,8 +42,8 @@ pub fn describe(path: &Path) -> Result<Option<Value>> {
     let files: Vec<_> = files.into_iter().map(|file| (file, String::new())).collect();
     match verify(&files, None) {
         Ok(verified) => {
-            facts["checked"] = json!(verified.checked);
-            facts["not_checked"] = json!(verified.not_checked);
+            facts["checked"] = without_names(&verified.checked);
+            facts["not_checked"] = without_names(&verified.not_checked);
             add_stream(image, &files, &mut facts)?;
         }
         Err(error) => facts["fault"] = json!(error.message),
@@ -52,6 +52,10 @@ pub fn describe(path: &Path) -> Result<Option<Value>> {
         facts["payload_sha256"] = json!(digest);
     }
     Ok(Some(facts))
+}
+
+fn without_names(lines: &[String]) -> Value {
+    lines.iter().map(|line| line.rsplit(": ").next()).collect()
 }
 
 fn other_half(path: &Path, half: Half) -> Option<PathBuf> {
