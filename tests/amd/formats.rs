@@ -155,8 +155,11 @@ fn wrong_pairs_fail_by_name() {
     let ([primary, secondary], [_, of_other_build]) = (read("--seeds 1"), read("--seeds 2"));
     let other_card = read("--seeds 1 --board oc-ad9h3");
     let cut = primary.len() / 2;
+    let mut narrow = primary.clone();
+    narrow[0x5E] = 0x06;
     for (halves, cause) in [
         ([&secondary[..], &primary], "swapped"),
+        ([&narrow, &secondary], "asks for SPIx4"),
         ([&primary, &of_other_build], "from two builds"),
         ([&primary, &secondary[..cut]], "differ in length"),
         ([&primary[..cut], &secondary[..cut]], "cut short"),

@@ -103,6 +103,10 @@ impl Bitstream {
             }
             _ => error,
         })?;
+        // No CRC covers the preamble, and without this command the second chip is never read.
+        if let Some(width @ ..8) = summary.spi_width {
+            return Err(fault(format!("the primary's preamble is damaged: it asks for SPIx{width}")));
+        }
         let (length, padding) = (2 * primary.length, 2 * padding(primary.lead));
         Ok(Self { summary: Some(summary), wrapper: primary.wrapper, is_pair: true, length, padding })
     }
