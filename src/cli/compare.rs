@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::compared_run::ComparedRun;
 use super::{Context, builds};
 use crate::base::{Error, Exit, Result};
 use crate::images::Store;
 use crate::reports::Build;
 use crate::reports::compare::{Threshold, compare};
-use crate::sweep::{BuildRecord, RunFolder};
 use crate::timing::Verdict;
 use crate::views;
 use crate::workspace::Workspace;
@@ -33,8 +33,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (a, b) = (choose(&args.a, context)?, choose(&args.b, context)?);
-    let comparison = compare(&a, &b);
+    let (run_a, run_b) = (ComparedRun::find(&args.a)?, ComparedRun::find(&args.b)?);
+    let build_of = |name: &Path, run: &Option<ComparedRun>| match run {
+        Some(run) => run.best(name),
+        None => choose(name, context),
+    };
+    let (a, b) = (build_of(&args.a, &run_a)?, build_of(&args.b, &run_b)?);
+    let mut comparison = compare(&a, &b);
+    let (noise, remarks) = run_a.zip(run_b).map(|(a, b)| a.noise_against(&b)).unzip();
+    comparison.notes.extend(remarks.into_iter().flatten());
     let checked: Result<Vec<_>> =
         args.fail_on.iter().map(|threshold| threshold.exceeded(&comparison)).collect();
     let exceeded: Vec<String> = checked?.into_iter().flatten().collect();
@@ -49,13 +56,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let mut document = json!(comparison);
     (document["a"], document["b"], document["exceeded"]) = (side(&a), side(&b), json!(exceeded));
+    document["seed_noise"] = json!(noise);
     context.print(&document, || views::compare::render([&a, &b], &comparison, &exceeded, args.markdown));
     Ok(if exceeded.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
 /// The build that a name stands for. Of a sweep's many, that is the one that would be shipped.
 fn choose(name: &Path, context: &Context) -> Result<Build> {
-    let mut builds = builds_named(name)?;
+    let mut builds = builds::judge(&[resolve(name)], &|_| {})?;
     let all = builds.len();
     let reasons = builds.first().map(|build| build.assessment.timing.reasons.join("; ")).unwrap_or_default();
     builds.retain(Build::has_figures);
@@ -77,37 +85,8 @@ fn choose(name: &Path, context: &Context) -> Result<Build> {
     Ok(best)
 }
 
-/// A name that is no path may be an image's id, or a run's.
-fn builds_named(name: &Path) -> Result<Vec<Build>> {
-    let judge = |path: &Path| builds::judge(&[path.to_owned()], &|_| {});
-    let Some((workspace, id)) = Workspace::find().ok().zip(name.to_str()).filter(|_| !name.exists()) else {
-        return judge(name);
-    };
-    if let Ok(stored) = Store::new(workspace.images_dir()).by_id(id) {
-        return judge(&stored.dir);
-    }
-    let (id, wanted) = id.split_once('/').unwrap_or((id, ""));
-    let Ok(folder) = RunFolder::find(&workspace, Some(id)) else { return judge(name) };
-    let run = folder.read()?;
-    let label = |build: &BuildRecord| PathBuf::from_iter([&build.action, &build.board]);
-    let chosen: Vec<_> = run.builds.iter().filter(|build| label(build).starts_with(wanted)).collect();
-    let [build] = chosen[..] else {
-        let names: Vec<_> =
-            run.builds.iter().map(|build| format!("{id}/{}", label(build).display())).collect();
-        let error = Error::bad_input(format!("{} does not name one build of the run", name.display()));
-        return Err(error.help(format!("name one of {}", names.join(", "))));
-    };
-    let outcome = build.outcome.as_ref();
-    if let Some(manifest) = outcome.and_then(|outcome| Some(workspace.root.join(outcome.manifest.as_ref()?)))
-        && manifest.exists()
-    {
-        return judge(&manifest);
-    }
-    // A run with no image has only its journal, with the figures of the trial that came nearest.
-    let mut nearest = Build { path: Path::new(&run.id).join(label(build)), ..Build::default() };
-    if let Some((outcome, timing)) = outcome.and_then(|outcome| Some((outcome, outcome.timing.clone()?))) {
-        nearest.fmax_mhz = timing.fmax_mhz;
-        (nearest.assessment.timing, nearest.assessment.resources) = (timing, outcome.resources.clone());
-    }
-    Ok(vec![nearest])
+/// A name that is no path may be an image's id.
+fn resolve(name: &Path) -> PathBuf {
+    let by_id = || Some(Store::new(Workspace::find().ok()?.images_dir()).by_id(name.to_str()?).ok()?.dir);
+    if name.exists() { name.to_owned() } else { by_id().unwrap_or(name.to_owned()) }
 }

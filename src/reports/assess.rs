@@ -108,7 +108,12 @@ pub(super) fn assess(path: &Path, mut files: Vec<Found>, expectations: &Expectat
 fn note_missing(files: &[Found], expectations: &Expectations, evidence: &mut Evidence) {
     let has = |kind: Kind| files.iter().any(|file| file.is(kind));
     for name in &expectations.required_reports {
-        if !files.iter().any(|file| file.left_out.is_none() && file.report.kind.name() == name) {
+        if !Kind::NAMES.contains(&name.as_str()) {
+            let known = Kind::NAMES.join(", ");
+            evidence
+                .incomplete
+                .push(format!("the flow requires a `{name}` report, but the kinds are {known}"));
+        } else if !files.iter().any(|file| file.left_out.is_none() && file.report.kind.name() == name) {
             evidence.incomplete.push(format!("the `{name}` report is missing"));
         }
     }

@@ -19,5 +19,5 @@ mod watch;
 pub use assess::{Assessment, Build, judge_files, judge_listed, judge_report};
 pub use folder::{judge_folder, judge_named};
 pub use read::read;
-pub use report::{Kind, Modules, Report};
+pub use report::{Modules, Report};
 pub use watch::Watch;

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use super::Watch;
 use super::read::{Content, EMPTY, read_source};
-use super::report::{Kind, Report, Stage};
+use super::report::{Kind, Outcome, Report, Stage};
 use super::source::Source;
 use crate::timing::{Evidence, Proof};
 
@@ -126,12 +126,28 @@ pub(super) fn choose(files: &mut [Found]) {
     if files.iter().any(|file| file.is(Kind::TimingSummary) && file.is_routed()) {
         leave_out(files, "the timing summary covers it", |file| file.is(Kind::TimingPaths));
     }
+    by_file_dates(files);
+}
+
+/// Logs and Quartus's summaries share no date with the reports, so only the files' own can order them.
+fn by_file_dates(files: &mut [Found]) {
     let newest_report = files.iter().filter(|file| is_sign_off(file)).filter_map(|file| file.modified).max();
     leave_out(files, "from an earlier run", |file| {
         let times = file.modified.zip(newest_report);
         let failed = file.report.outcome.is_some_and(|outcome| outcome.is_failure());
         file.report.kind.is_log() && failed && times.is_some_and(|(log, report)| log + SAME_RUN < report)
     });
+    for file in files.iter_mut().filter(|file| file.left_out.is_none()) {
+        let report = &file.report;
+        let stopped_early = report.implements
+            && report.outcome == Some(Outcome::Unfinished)
+            && report.evidence.slacks.is_empty();
+        let is_later = file.modified.zip(newest_report).is_some_and(|(own, report)| report + SAME_RUN < own);
+        if is_later && (stopped_early || report.kind == Kind::FitSummary) {
+            let reason = format!("the timing report is stale: {} is from a later run", file.path.display());
+            file.report.evidence.incomplete.push(reason);
+        }
+    }
 }
 
 fn leave_out(files: &mut [Found], why: &'static str, test: impl Fn(&Found) -> bool) {

@@ -12,6 +12,11 @@ fn at_stage(report: &str, state: &str, time: &str) -> String {
     report.replace(": Routed", &format!(": {state}")).replace("10:00:00", time)
 }
 
+fn backdate(sandbox: &Sandbox, path: &str) {
+    let file = std::fs::File::options().append(true).open(sandbox.path(path)).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+}
+
 #[track_caller]
 fn verdicts(sandbox: &Sandbox, dir: &str, exit: i32) -> Vec<String> {
     let document = sandbox.run(&format!("timing --json {dir}")).exits(exit).json();
@@ -49,9 +54,19 @@ fn reports_left_by_an_earlier_run_do_not_pass() {
 
     sandbox.write("broken/routed.rpt", fixture(SUMMARY)).write("broken/vivado.log", FAILED_LOG);
     sandbox.run("timing broken").exits(4).says("module 'fifo' not found");
-    let log = std::fs::File::options().append(true).open(sandbox.path("broken/vivado.log")).unwrap();
-    log.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+    backdate(&sandbox, "broken/vivado.log");
     sandbox.run("timing broken").exits(0);
+}
+
+#[test]
+fn a_later_fit_that_was_never_timed_makes_the_report_stale() {
+    let killed = "****** Vivado v2024.1 (64-bit)\nCommand: place_design\n".to_owned();
+    for (report, later) in [(SUMMARY, killed), (STA_SUMMARY, fixture("quartus/top.fit.summary"))] {
+        let sandbox = Sandbox::new();
+        sandbox.write("out/later", later).write("out/report", fixture(report));
+        backdate(&sandbox, "out/report");
+        sandbox.run("timing out").exits(4).says("stale");
+    }
 }
 
 #[test]

@@ -138,6 +138,7 @@ fn aocs_warning_is_a_failure() {
 fn only_the_last_analysis_in_a_quartus_log_counts() {
     let log = fixture("quartus/quartus_sh_compile.log");
     assert_eq!(judged(&log, 0)["wns_ns"], 0.018);
+    judged(&log[..log.rfind("Info: Command").unwrap()], 4);
     judged(log + "Error! Timing failed\n", 4);
     assert_eq!(judged(fixture("vivado/vivado.log"), 4)["verdict"], "incomplete");
 }
@@ -159,7 +160,7 @@ fn slack_against_a_clock_that_quartus_made_up_does_not_count() {
 fn a_sta_report_without_messages_ends_where_its_contents_say() {
     let text =
         edited("quartus/top.sta.rpt", &[("2. Timing Analyzer Messages", "2. Unconstrained Paths Summary")]);
-    judged(&text[..text.find("Info").unwrap()], 0);
+    judged(&text[..text.find("; Timing Analyzer Messages").unwrap()], 0);
     judged(&text[..text.find("; Unconstrained Clocks").unwrap()], 4);
 }
 

@@ -184,6 +184,10 @@ impl Log {
             self.timing.proof = Proof::Statement;
         } else if let Some(mhz) = number_after(line, "Kernel Fmax determined to be ") {
             report.fmax_mhz = Some(mhz);
+            // The fitter aims at a kernel clock that is too fast on purpose, and it is retuned now.
+            if self.timing.proof == Proof::None && report.stage != Some(Stage::Final) {
+                self.timing = Evidence::default();
+            }
         } else if line.contains("Error! Timing failed") {
             report.evidence.incomplete.push("the board's last timing analysis crashed".into());
         } else if line.contains("A timing failure has been detected") {

@@ -14,16 +14,12 @@ pub(super) struct StaReport {
     panels: Panels,
     paths: Paths,
     made_up: MadeUpClocks,
-    finished: bool,
-    /// The last entry of the table of contents.
-    last_panel: String,
-    last_panel_rows: Option<usize>,
-    past_contents: bool,
+    ending: Ending,
 }
 
 impl Reader for StaReport {
     fn line(&mut self, line: &str, report: &mut Report) {
-        self.follow_contents(line);
+        self.ending.line(line);
         let Some(row) = self.panels.row(line) else { return self.sentence(line.trim_start(), report) };
         match row.title {
             title if title.ends_with("Timing Analyzer Summary") => match row.first() {
@@ -50,11 +46,11 @@ impl Reader for StaReport {
         self.paths.close(&mut report.evidence);
         self.made_up.mark(&mut report.evidence);
         match report.kind {
-            Kind::StaReport if self.finished => {
+            Kind::StaReport if self.ending.is_reached() => {
                 report.evidence.proof = Proof::Slacks;
                 report.evidence.lists_every_clock = true;
             }
-            Kind::StaReport => report.cut_short("the Timing Analyzer's closing message"),
+            Kind::StaReport => report.cut_short("its last panel"),
             Kind::FailingClocks => {
                 report.evidence.has_shell = true;
                 report.evidence.stated_failure =
@@ -66,30 +62,46 @@ impl Reader for StaReport {
 }
 
 impl StaReport {
-    /// Quartus Pro 19.1 can leave the messages out, and then only the contents show where the end is.
-    fn follow_contents(&mut self, line: &str) {
-        self.past_contents |= line.starts_with('+');
-        if !self.past_contents {
-            let entry = line.trim().split_once(". ").filter(|(number, _)| number.parse::<u32>().is_ok());
-            entry.into_iter().for_each(|(_, title)| title.clone_into(&mut self.last_panel));
-        } else if let Some(rows) = &mut self.last_panel_rows {
-            self.finished |= line.is_empty() && *rows > 0;
-            *rows += usize::from(line.starts_with(';'));
-        } else if line.starts_with(';')
-            && line.trim_matches([';', ' ']) == self.last_panel
-            && !line.contains("Messages")
-        {
-            self.last_panel_rows = Some(0);
-        }
-    }
-
     fn sentence(&mut self, line: &str, report: &mut Report) {
         self.made_up.line(line);
         self.paths.sentence(line, &mut report.evidence);
         if line.starts_with("Critical Warning") && line.contains("Timing requirements not met") {
             report.evidence.stated_failure = Some("Quartus says that timing requirements are not met".into());
-        } else if line.starts_with("Info") && line.contains("Timing Analyzer was successful") {
-            self.finished = true;
+        }
+    }
+}
+
+/// Most reports end with their messages. Quartus Pro puts further panels after them, and 19.1 can
+/// leave them empty, so the table of contents says where the end is.
+#[derive(Default)]
+struct Ending {
+    last_title: String,
+    past_contents: bool,
+    in_last_panel: bool,
+    in_rows: bool,
+    has_closing_message: bool,
+}
+
+impl Ending {
+    fn line(&mut self, line: &str) {
+        self.past_contents |= line.starts_with('+');
+        self.has_closing_message |=
+            line.starts_with("Info") && line.contains("Timing Analyzer was successful");
+        if !self.past_contents {
+            let entry = line.trim().split_once(". ").filter(|(number, _)| number.parse::<u32>().is_ok());
+            entry.into_iter().for_each(|(_, title)| title.clone_into(&mut self.last_title));
+        } else if self.in_last_panel {
+            self.in_rows = line.starts_with(';') || self.in_rows && !line.is_empty();
+        } else {
+            self.in_last_panel = line.starts_with(';') && line.trim_matches([';', ' ']) == self.last_title;
+        }
+    }
+
+    fn is_reached(&self) -> bool {
+        if self.last_title.is_empty() || self.last_title.ends_with("Messages") {
+            self.has_closing_message
+        } else {
+            self.in_last_panel && !self.in_rows
         }
     }
 }
