@@ -1,12 +1,16 @@
 //! From the paths that a user names to judged builds, for `timing`, `inspect` and `compare`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::base::{IoContext, Result, files};
 use crate::images::{Stored, manifest};
 use crate::reports::{self, Build};
 use crate::timing::Expectations;
+
+/// From a workspace to `Images/<action>/<board>/<id>`.
+const DEPOSIT_DEPTH: usize = 4;
 
 /// `amend` adds the command's flags to what a build was first held to.
 pub fn judge(paths: &[PathBuf], amend: &dyn Fn(&mut Expectations)) -> Result<Vec<Build>> {
@@ -29,7 +33,7 @@ pub fn judge(paths: &[PathBuf], amend: &dyn Fn(&mut Expectations)) -> Result<Vec
 }
 
 /// A vendor's folder may hold some other program's manifest.json.
-pub fn deposit(path: &Path) -> Result<Option<Stored>> {
+fn deposit(path: &Path) -> Result<Option<Stored>> {
     let document = files::read_json::<serde_json::Value>(&path.join(manifest::FILE_NAME));
     if document.is_some_and(|document| document.get("bitsweep").is_none() && document.get("seal").is_none()) {
         return Ok(None);
@@ -52,18 +56,21 @@ fn judge_folder(
     expectations: &Expectations,
     amend: &dyn Fn(&mut Expectations),
 ) -> Result<Vec<Build>> {
-    let mut builds = Vec::new();
-    let mut deposits = BTreeSet::new();
-    for build in reports::judge_folder(dir, expectations)? {
-        let mut above = build.path.ancestors().take_while(|folder| folder.starts_with(dir));
-        let holder = above.find(|folder| folder.join(manifest::FILE_NAME).is_file());
-        match holder.map(deposit).transpose()?.flatten() {
-            Some(stored) if deposits.insert(stored.dir.clone()) => {
-                builds.push(judge_deposit(&stored, amend)?)
-            }
-            Some(_) => {}
-            None => builds.push(build),
-        }
+    let below = WalkDir::new(dir).max_depth(DEPOSIT_DEPTH).sort_by_file_name().into_iter().flatten();
+    let mut deposits = Vec::new();
+    for entry in
+        below.filter(|entry| entry.file_type().is_dir() && entry.path().join(manifest::FILE_NAME).is_file())
+    {
+        deposits.extend(deposit(entry.path())?);
+    }
+    let mut builds = reports::judge_folder(dir, expectations)?;
+    if !deposits.is_empty() {
+        builds.retain(|build| {
+            !build.is_empty() && !deposits.iter().any(|stored| build.path.starts_with(&stored.dir))
+        });
+    }
+    for stored in &deposits {
+        builds.push(judge_deposit(stored, amend)?);
     }
     Ok(builds)
 }

@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod compare;
 mod corpus;
+mod deposits;
 mod folders;
 mod inspect;
 mod nextpnr;
