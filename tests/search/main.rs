@@ -4,6 +4,7 @@
 mod support;
 
 mod choosing;
+mod noise;
 mod report;
 mod stopping;
 
