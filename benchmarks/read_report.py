@@ -27,14 +27,18 @@ def write_report(path: Path) -> None:
     """Every path is violated and differs from the rest, and the worst comes last: no reader can skip."""
     head, rest = SAMPLE.read_text().split("Slack (MET)", 1)
     body, tail = rest.split("\n\n\n", 1)
-    levels = "".join(line + "\n" for line in body.splitlines() if "LUT4" in line and "SLICE" in line or "net (" in line)
+    levels = "".join(
+        line + "\n" for line in body.splitlines() if "LUT4" in line and "SLICE" in line or "net (" in line
+    )
     body = "Slack (VIOLATED)" + body.replace("0.250ns", "@SLACK@", 1).replace(levels, levels * NETS_IN_A_PATH)
     with path.open("w") as file:
         size = file.write(head)
         number = 0
         while size < REPORT_BYTES:
             number += 1
-            size += file.write(body.replace("@SLACK@", "-0.100ns").replace("sum_reg", f"sum{number}_reg") + "\n\n\n")
+            size += file.write(
+                body.replace("@SLACK@", "-0.100ns").replace("sum_reg", f"sum{number}_reg") + "\n\n\n"
+            )
         file.write(body.replace("@SLACK@", "-7.777ns") + "\n\n\n" + tail)
 
 

@@ -222,10 +222,10 @@ pub(super) fn corroborate(files: &mut [Found]) {
                     "{shown} does not show whether the design is routed; add the output of report_route_status"
                 ));
             }
-            Kind::StaSummary if name.ends_with(AFU_PASSES) && has_afu_failures => {
-                if !evidence.slacks.is_empty() {
-                    evidence.proof = Proof::Slacks;
-                }
+            Kind::StaSummary
+                if name.ends_with(AFU_PASSES) && has_afu_failures && !evidence.slacks.is_empty() =>
+            {
+                evidence.proof = Proof::Slacks;
             }
             Kind::StaSummary if name.ends_with(AFU_FAILURES) && (has_afu_passes || !no_afu_failure) => {}
             Kind::StaSummary if evidence.proof == Proof::None && !evidence.has_negative_slack() => evidence
