@@ -1,6 +1,7 @@
 //! Puts a winner into Images/ with its proof, all at once or not at all.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::git::Repository;
@@ -230,7 +231,14 @@ impl Folder {
         files::create_parent(&to)?;
         let copied = File::create_new(&to).and_then(|file| Digest::copying(content, file));
         let (sha256, size) = copied.or_site("write", &to)?;
-        self.files.push(FileRecord { path, role: role.into(), size, sha256, payload_sha256: None });
+        self.files.push(FileRecord {
+            path,
+            role: role.into(),
+            size,
+            sha256,
+            executable: false,
+            payload_sha256: None,
+        });
         Ok(self.files.last_mut().expect("just added"))
     }
 
@@ -240,10 +248,20 @@ impl Folder {
 
     fn copy(&mut self, done: &DoneStep, output: &str, path: String, role: &str) -> Result<&mut FileRecord> {
         let from = done.dir.join(output);
+        let to = self.dir.join(&path);
         let record = self.add(path, role, File::open(&from).or_site("read", &from)?)?;
         if done.outputs.get(output) != Some(&record.sha256) {
             let message = format!("{} changed after its step ended, so it was not deposited", from.display());
             return Err(Error::site(message).help("check the disk, and build again"));
+        }
+        let mode =
+            |path: &Path| fs::metadata(path).map(|facts| facts.permissions().mode()).or_site("read", path);
+        record.executable = mode(&from)? & 0o100 != 0;
+        if record.executable {
+            // Whoever the umask lets read it may run it.
+            let plain = mode(&to)?;
+            fs::set_permissions(&to, fs::Permissions::from_mode(plain | (plain & 0o444) >> 2))
+                .or_site("write", &to)?;
         }
         Ok(record)
     }

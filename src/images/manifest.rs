@@ -85,6 +85,9 @@ pub struct FileRecord {
     pub role: String,
     pub size: u64,
     pub sha256: Digest,
+    /// A oneAPI image is a host program.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub executable: bool,
     /// For an image: the hash of what reaches the device, without headers that hold a date.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub payload_sha256: Option<Digest>,

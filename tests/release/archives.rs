@@ -105,3 +105,14 @@ fn a_stray_image_is_traced_by_its_content() {
         .says("broken.tar.gz");
     host.append("final2.rbf", "x").run("inspect final2.rbf --archives vault").never_says(commit.trim());
 }
+
+#[test]
+fn an_image_that_is_a_program_can_still_be_run() {
+    let sandbox = workspace();
+    sandbox.append("templates/plain/join.sh.hbs", "chmod +x design.rbf\n");
+    build(&sandbox, "");
+    sandbox.run("release --out r.tar.gz").exits(0);
+    sandbox
+        .shell(&format!("test -x {IMAGE}; tar xzf r.tar.gz; test -x demo/*/*/demo.rbf; test ! -x README.md"))
+        .exits(0);
+}

@@ -24,14 +24,14 @@ pub struct Member {
 
 enum Content {
     Text(String),
-    File(PathBuf, Digest),
+    File { from: PathBuf, digest: Digest, executable: bool },
 }
 
 impl Content {
     fn digest(&self) -> Digest {
         match self {
             Self::Text(text) => Digest::of(text),
-            Self::File(_, digest) => *digest,
+            Self::File { digest, .. } => *digest,
         }
     }
 }
@@ -61,13 +61,14 @@ pub fn write(name: Option<&str>, members: &[Member], to: &Path) -> Result<Index>
     for (name, content) in &contents {
         let (reader, size): (Box<dyn Read>, u64) = match content {
             Content::Text(text) => (Box::new(text.as_bytes()), text.len() as u64),
-            Content::File(path, _) => {
+            Content::File { from: path, .. } => {
                 let file = File::open(path).or_site("read", path)?;
                 let size = file.metadata().or_site("read", path)?.len();
                 (Box::new(file), size)
             }
         };
-        if append(&mut tar, name, size, reader).or_site("write", to)? != (content.digest(), size) {
+        let mode = if matches!(content, Content::File { executable: true, .. }) { 0o755 } else { 0o644 };
+        if append(&mut tar, name, mode, size, reader).or_site("write", to)? != (content.digest(), size) {
             return Err(Error::failed(format!("{name} changed while it was being archived")));
         }
     }
@@ -80,14 +81,18 @@ fn add_member(member: &Member, contents: &mut BTreeMap<String, Content>) -> Resu
     let folder = stored.label();
     let manifest_sha256 =
         Digest::of_file(&stored.manifest_path()).or_site("read", &stored.manifest_path())?;
-    let own = [(manifest::FILE_NAME.to_owned(), stored.manifest_path(), manifest_sha256)];
+    let own = [(manifest::FILE_NAME.to_owned(), stored.manifest_path(), manifest_sha256, false)];
     let files = stored.manifest.files.iter();
-    let files = files.map(|file| (file.path.clone(), stored.dir.join(&file.path), file.sha256));
+    let files =
+        files.map(|file| (file.path.clone(), stored.dir.join(&file.path), file.sha256, file.executable));
     let sources = stored.manifest.inputs.iter().zip(member.sources.iter().flatten());
-    let sources = sources.map(|(input, from)| (input.archived_path(), from.clone(), input.sha256));
-    for (name, from, digest) in own.into_iter().chain(files).chain(sources) {
+    let sources =
+        sources.map(|(input, from)| (input.archived_path(), from.clone(), input.sha256, input.executable));
+    for (name, from, digest, executable) in own.into_iter().chain(files).chain(sources) {
         let name = format!("{folder}/{name}");
-        if !is_plain_path(&name) || contents.insert(name.clone(), Content::File(from, digest)).is_some() {
+        if !is_plain_path(&name)
+            || contents.insert(name.clone(), Content::File { from, digest, executable }).is_some()
+        {
             return Err(Error::failed(format!("cannot archive {name:?}: that name is taken or not usable")));
         }
     }
@@ -98,12 +103,13 @@ fn add_member(member: &Member, contents: &mut BTreeMap<String, Content>) -> Resu
 fn append(
     tar: &mut tar::Builder<impl Write>,
     name: &str,
+    mode: u32,
     size: u64,
     content: impl Read,
 ) -> io::Result<(Digest, u64)> {
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(tar::EntryType::Regular);
-    header.set_mode(0o644);
+    header.set_mode(mode);
     header.set_uid(0);
     header.set_gid(0);
     header.set_mtime(0);
