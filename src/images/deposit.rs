@@ -42,7 +42,6 @@ pub struct Deposited {
     /// Relative to the workspace, like `manifest`.
     pub images: Vec<PathBuf>,
     pub manifest: PathBuf,
-    pub is_latest: bool,
     pub notes: Vec<String>,
 }
 
@@ -72,7 +71,6 @@ pub fn deposit(workspace: &Workspace, plan: &Plan, ticket: &Ticket, winner: Winn
     Ok(Deposited {
         images: stored.images().iter().map(|(path, _)| shown(path)).collect(),
         manifest: shown(&stored.manifest_path()),
-        is_latest: stored.is_latest(),
         notes,
     })
 }

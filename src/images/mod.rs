@@ -23,9 +23,8 @@ mod ticket;
 mod verify;
 
 pub use deposit::{DoneStep, Winner, deposit};
-pub use manifest::Manifest;
 pub use retention::prune;
-pub use select::{Choice, Opened, named, open};
+pub use select::{Choice, named, open};
 pub use store::{Store, Stored};
 pub use ticket::{Ticket, latest_trial, withdraw_if_edited, withdraw_latest};
 pub use verify::verify;
