@@ -15,7 +15,7 @@ struct Starter {
     files: Dir<'static>,
 }
 
-static STARTERS: [Starter; 2] = [
+static STARTERS: [Starter; 4] = [
     Starter {
         name: "cycle_counter",
         kind: "rtl",
@@ -27,6 +27,18 @@ static STARTERS: [Starter; 2] = [
         kind: "rtl",
         flow: None,
         files: include_dir!("$CARGO_MANIFEST_DIR/actions/blinky"),
+    },
+    Starter {
+        name: "vector_add",
+        kind: "opencl",
+        flow: None,
+        files: include_dir!("$CARGO_MANIFEST_DIR/actions/vector_add"),
+    },
+    Starter {
+        name: "gemm_sycl",
+        kind: "sycl",
+        flow: None,
+        files: include_dir!("$CARGO_MANIFEST_DIR/actions/gemm_sycl"),
     },
 ];
 

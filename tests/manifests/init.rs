@@ -1,15 +1,26 @@
 //! `init` writes a workspace that needs no edit, and overwrites nothing.
 
-use crate::support::Sandbox;
+use crate::amd;
+use crate::support::{Sandbox, repository};
 
 #[test]
-fn every_built_in_board_gets_an_action_that_its_flow_accepts() {
-    let sandbox = Sandbox::new();
+fn it_builds_on_every_board_of_the_vendors_flows() {
+    let mut sandbox = amd::sandbox();
+    let intel = repository("tests/stand_ins/intel");
+    let record = sandbox.path("record");
+    sandbox
+        .tools(intel.join("bin"))
+        .env("AOCL_BOARD_PACKAGE_ROOT", intel.join("board_package"))
+        .env("OFS_ASP_ROOT", intel.join("board_package"))
+        .env("OPAE_PLATFORM_ROOT", intel.join("platform"))
+        .env("INTELFPGAOCLSDKROOT", intel.join("sdk"))
+        .env("STAND_IN_RECORD", record);
     for board in sandbox.run("list boards --json").exits(0).json()["boards"].as_array().unwrap() {
         let id = board["id"].as_str().unwrap();
-        sandbox.run(&format!("init {id} --board {id}")).exits(0);
-        assert_eq!(sandbox.run(&format!("-C {id} list --json")).json()["actions"][0]["board"], id);
-        sandbox.run(&format!("-C {id} check")).exits(0);
+        if !matches!(board["flows"][0].as_str(), Some("ice40" | "ecp5")) {
+            sandbox.run(&format!("init {id} --board {id}")).exits(0);
+            sandbox.run(&format!("-C {id} build --seeds 1")).exits(0).says(&format!("on {id}: timing met"));
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The three TOML files, and the commands that get a new user started.
 
+#[path = "../support/amd.rs"]
+mod amd;
 #[path = "../support/mod.rs"]
 mod support;
 
