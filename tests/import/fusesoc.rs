@@ -91,6 +91,7 @@ fn import_and_build_serv(target: &str, board: &str) {
     let mut sandbox = Sandbox::new();
     let cache = sandbox.path(".cache");
     sandbox.env("XDG_CACHE_HOME", cache);
+    sandbox.env("XDG_DATA_HOME", provided("BITSWEEP_YOWASP"));
     let core = provided("BITSWEEP_SERV").join("servant.core");
     sandbox.run(&format!("import '{}' --target {target}", core.display())).exits(0);
     let build = &sandbox.run("build --jobs 1 --json").exits(0).json()["builds"][0];

@@ -10,6 +10,7 @@ fn an_error_with_failing_clocks_is_a_timing_miss() {
     assert_eq!(image_names(&build), ["gemm_sycl.fpga", "gemm_sycl.aocx"]);
     assert_eq!(recorded(&sandbox, "words", "-Xsseed").len(), 3);
     assert_eq!(recorded(&sandbox, "words", "-Xstarget")[0], "-Xstarget=intel_s10sx_pac:pac_s10");
+    sandbox.shell("test -x Images/gemm_sycl/d5005/latest/gemm_sycl.fpga").exits(0);
 }
 
 #[test]

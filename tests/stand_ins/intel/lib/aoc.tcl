@@ -26,7 +26,9 @@ proc compile_hardware {work board seed command} {
     }
     spill $log "Critical Warning (332148): Timing requirements not met\nInfo: Kernel Fmax determined to be\
         $mhz.5\n" ab
-    spill $log "Info: Command: quartus_sta dcp -c afu_default --report_script=failing_clocks.tcl\n" ab
+    if {$kind ne "silent"} {
+        spill $log "Info: Command: quartus_sta dcp -c afu_default --report_script=failing_clocks.tcl\n" ab
+    }
     spill $work/acl_quartus_report.txt [acl_report $mhz]
     set outputs $work/build/output_files/afu_default
     spill $outputs.fit.summary [fit_summary Successful]

@@ -31,10 +31,12 @@ proc total_slack {slack} {
 }
 
 proc summary_records {records} {
-    join [lmap record $records {
+    set text ""
+    foreach record $records {
         lassign $record corner check clock slack
-        string cat "Type  : $corner $check '$clock'\nSlack : $slack\nTNS   : [total_slack $slack]\n\n"
-        }] ""
+        append text "Type  : $corner $check '$clock'\nSlack : $slack\nTNS   : [total_slack $slack]\n\n"
+    }
+    return $text
 }
 
 proc sta_summary {records} {
