@@ -5,7 +5,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::{timing, trials};
-use crate::base::units;
+use crate::base::{Exit, units};
 use crate::sweep::{BuildRecord, Outcome, RunRecord, StopReason, TrialState};
 use crate::timing::Verdict;
 
@@ -37,6 +37,9 @@ pub fn headline(build: &BuildRecord, outcome: &Outcome) -> String {
         (None, StopReason::Interrupted) => "no image: interrupted".to_owned(),
         (None, StopReason::Unconstrained) => "no image: timing is unconstrained".to_owned(),
         (None, StopReason::BadInput) => "no image: bad input".to_owned(),
+        (None, _) if outcome.exit == Exit::Site => {
+            "no image: the site is at fault, not the design".to_owned()
+        }
         (None, _) if outcome.error.is_some() => "no image: the build failed".to_owned(),
         (None, _) if outcome.timing.is_some() && outcome.verdict == Verdict::Incomplete => {
             "no image: timing is not proven".to_owned()

@@ -84,13 +84,13 @@ mod tests {
 
     #[test]
     fn names_are_safe_distinct_and_free_of_the_checkout_path() {
-        let folders = ["/opt/ip/a", "/opt/ip/b c", "/work/rtl"].map(Path::new);
-        let namer = Namer::new(Path::new("/work"), "", folders.into_iter());
+        let folders = ["/opt/ip/a", "/opt/ip/b c", "/project/rtl"].map(Path::new);
+        let namer = Namer::new(Path::new("/project"), "", folders.into_iter());
         for (path, name) in [
-            ("/work/rtl/a b$é.v", "rtl/a+20b+24+C3+A9.v"),
-            ("/work/rtl/a+20b.v", "rtl/a+2B20b.v"),
+            ("/project/rtl/a b$é.v", "rtl/a+20b+24+C3+A9.v"),
+            ("/project/rtl/a+20b.v", "rtl/a+2B20b.v"),
             ("/opt/ip/b c/x.v", "_outside/b+20c/x.v"),
-            ("/work/_outside/x.v", "+5Foutside/x.v"),
+            ("/project/_outside/x.v", "+5Foutside/x.v"),
             ("/work", "."),
         ] {
             assert_eq!(namer.name(Path::new(path)), name);
