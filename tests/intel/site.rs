@@ -63,9 +63,9 @@ fn a_changed_board_package_is_compiled_again() {
     let mut sandbox = workspace("");
     let package = sandbox.path("package");
     sandbox.env("AOCL_BOARD_PACKAGE_ROOT", package);
-    for text in ["<a/>", "<a/>", "<b/>"] {
+    for text in ["shell", "shell", "newer shell"] {
         sandbox
-            .write("package/hardware/pac_s10_dc/board_spec.xml", text)
+            .write("package/hardware/pac_s10_dc/build/dcp.qdb", text)
             .run("build vector_add --seeds 1")
             .exits(0);
     }
