@@ -73,6 +73,16 @@ fn a_changed_board_package_is_compiled_again() {
 }
 
 #[test]
+fn a_changed_package_of_the_sycl_compiler_is_a_changed_input() {
+    let mut sandbox = workspace("");
+    let (sdk, database) = (sandbox.path("sdk"), "sdk/board/intel_s10sx_pac/hardware/pac_s10/dcp.qdb");
+    sandbox.copy(&crate::support::repository("tests/stand_ins/intel/sdk"), "sdk").write(database, "shell");
+    sandbox.env("INTELFPGAOCLSDKROOT", sdk).run("build gemm_sycl --seeds 1").exits(0);
+    sandbox.write(database, "newer shell");
+    sandbox.run("build gemm_sycl --seeds 1 --dry-run").exits(0).says("INTELFPGAOCLSDKROOT").says("compile");
+}
+
+#[test]
 fn each_image_has_its_programmer() {
     let sandbox = workspace("");
     sandbox.run("build vector_add echo counter --seeds 1").exits(0);
