@@ -82,7 +82,7 @@ fn intact(dir: &Path) -> Option<Stored> {
 /// One for each file, and `None` where it is not an image. An unchanged rebuild finds them in `latest`.
 fn payloads(images: &[ImageFile], winner: &Winner, latest: Option<Stored>) -> Result<Vec<Option<Digest>>> {
     let latest = latest.filter(|stored| stored.manifest.is_sealed(&stored.manifest_path()).unwrap_or(false));
-    let known = latest.map(|stored| stored.manifest.files).unwrap_or_default();
+    let known = latest.map(|stored| stored.manifest.files.clone()).unwrap_or_default();
     let payload = |image: &ImageFile| {
         let done = &winner.steps[image.step];
         let same = known.iter().find(|file| done.outputs.get(&image.path) == Some(&file.sha256));

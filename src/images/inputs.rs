@@ -1,7 +1,6 @@
 //! A design's inputs as a manifest records them, and how two such lists differ.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::manifest::{InputRecord, InputRole, ToolRecord};
@@ -15,7 +14,7 @@ pub fn records(root: &Path, design: &Design) -> Vec<InputRecord> {
         path: relative(root, &input.path),
         role: if input.generated { InputRole::Generated } else { role },
         sha256: input.digest,
-        executable: input.path.metadata().is_ok_and(|facts| facts.permissions().mode() & 0o100 != 0),
+        executable: input.executable,
         staged,
     };
     // A built-in board's pins have no file; the plan's key covers them.
@@ -48,6 +47,12 @@ pub fn tools(toolchain: &Toolchain) -> BTreeMap<String, ToolRecord> {
 
 /// Both paths are absolute. The result starts with `..` when `path` lies outside `root`.
 pub fn relative(root: &Path, path: &Path) -> String {
+    let inner =
+        path.to_str().zip(root.to_str()).and_then(|(path, root)| path.strip_prefix(root)?.strip_prefix('/'));
+    // The usual case, and taking many thousands of paths apart is slow.
+    if let Some(inner) = inner.filter(|inner| inner.split('/').all(|part| !matches!(part, "" | "." | ".."))) {
+        return inner.to_owned();
+    }
     let path = files::normalise(path);
     let shared = root.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = root.components().skip(shared).map(|_| std::path::Component::ParentDir);

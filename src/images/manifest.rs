@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -157,13 +158,21 @@ pub fn is_image_role(role: &str) -> bool {
 }
 
 impl Manifest {
-    pub fn read(path: &Path) -> Result<Self> {
-        let manifest: Self = read_versioned(path, "manifest", FORMAT)?;
+    pub fn read(path: &Path) -> Result<Arc<Self>> {
+        // A build looks at `latest` several times, and it may list many thousands of inputs.
+        static LAST: Mutex<Option<(String, Arc<Manifest>)>> = Mutex::new(None);
+        let text = read_document(path)?;
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, manifest)) = last.as_ref().filter(|(known, _)| *known == text) {
+            return Ok(manifest.clone());
+        }
+        let manifest: Arc<Self> = parse_versioned(&text, path, "manifest", FORMAT)?;
         let names = [&manifest.action, &manifest.board, &manifest.id];
         let paths = manifest.files.iter().map(|file| &file.path).chain(&manifest.evidence).chain(names);
         if let Some(stray) = paths.into_iter().find(|path| !is_plain_path(path)) {
             return Err(Error::failed(format!("{} names {stray:?}, outside its folder", path.display())));
         }
+        *last = Some((text, manifest.clone()));
         Ok(manifest)
     }
 
@@ -201,22 +210,26 @@ pub fn read_document(path: &Path) -> Result<String> {
         return Err(Error::failed(format!("{} is larger than the limit of {limit}", path.display())));
     }
     let text = std::fs::read_to_string(path).map_err(unreadable)?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let is_clean = !text.starts_with('\u{feff}') && !text.contains('\r');
+    Ok(if is_clean { text } else { text.trim_start_matches('\u{feff}').replace("\r\n", "\n") })
+}
+
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, what: &str, known: u64) -> Result<T> {
+    parse_versioned(&read_document(path)?, path, what, known)
 }
 
 /// Looks at `format` first, so that a newer file is refused as newer and not as damaged.
-pub fn read_versioned<T: DeserializeOwned>(path: &Path, what: &str, known: u64) -> Result<T> {
+fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path, what: &str, known: u64) -> Result<T> {
     #[derive(Deserialize)]
     struct Version {
         format: u64,
     }
-    let text = read_document(path)?;
     let damaged = |cause| Error::failed(format!("{} is not a readable {what}: {cause}", path.display()));
-    let Version { format } = serde_json::from_str(&text).map_err(damaged)?;
+    let Version { format } = serde_json::from_str(text).map_err(damaged)?;
     if format > known {
         let path = path.display();
         let message = format!("{path} has {what} format {format}, newer than format {known} that we know");
         return Err(Error::failed(message).help("use a newer bitsweep"));
     }
-    serde_json::from_str(&text).map_err(damaged)
+    serde_json::from_str(text).map_err(damaged)
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::manifest::{self, Manifest};
 use crate::base::{Digest, Error, Result, files, suggest};
@@ -14,7 +15,7 @@ pub const RELEASES: &str = "_releases";
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub dir: PathBuf,
-    pub manifest: Manifest,
+    pub manifest: Arc<Manifest>,
 }
 
 impl Stored {
@@ -59,7 +60,7 @@ impl Stored {
 
     /// Its action and board as the workspace has them now.
     pub fn target(&self, workspace: &Workspace) -> Result<Target> {
-        let Manifest { action, board, .. } = &self.manifest;
+        let Manifest { action, board, .. } = &*self.manifest;
         Ok(workspace.targets(std::slice::from_ref(action), std::slice::from_ref(board))?.swap_remove(0))
     }
 

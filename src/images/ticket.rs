@@ -81,10 +81,9 @@ pub fn withdraw_latest(workspace: &Workspace, action: &str, board: &str) -> Resu
 /// For a build whose sources are known, but not its tools. A missing tool makes no image stale.
 pub fn withdraw_if_edited(workspace: &Workspace, design: &Design) -> Result<()> {
     let (action, board) = (&design.target.action.name, &design.target.board.id);
-    let identity = |inputs: Vec<InputRecord>| inputs.into_iter().map(|input| (input.path, input.sha256));
-    let now = identity(inputs::records(&workspace.root, design));
+    let is_unchanged = |then: &[InputRecord]| then == inputs::records(&workspace.root, design);
     match Store::new(workspace.images_dir()).latest(action, board) {
-        Ok(latest) if identity(latest.manifest.inputs.clone()).eq(now) => Ok(()),
+        Ok(latest) if is_unchanged(&latest.manifest.inputs) => Ok(()),
         _ => withdraw_latest(workspace, action, board),
     }
 }
@@ -93,6 +92,6 @@ pub fn withdraw_if_edited(workspace: &Workspace, design: &Design) -> Result<()> 
 pub fn latest_trial(workspace: &Workspace, plan: &Plan) -> Option<Trial> {
     let target = &plan.design.target;
     let latest = Store::new(workspace.images_dir()).latest(&target.action.name, &target.board.id).ok()?;
-    let trial = Trial { seed: latest.manifest.trial.seed, strategy: latest.manifest.trial.strategy };
+    let trial = Trial { seed: latest.manifest.trial.seed, strategy: latest.manifest.trial.strategy.clone() };
     plan.check_trial(&trial).is_ok().then_some(trial)
 }

@@ -30,7 +30,9 @@ impl Memory {
     }
 
     pub fn save(&self, workspace: &Workspace, plan: &Plan) {
-        let _ = files::write_json(&Self::path(workspace, plan), self);
+        if let Ok(text) = serde_json::to_vec(self) {
+            let _ = files::write_atomically(&Self::path(workspace, plan), text);
+        }
     }
 
     /// A run's largest peak replaces that of earlier runs, since the design may have shrunk.

@@ -10,6 +10,9 @@ use super::scan::{self, Mention, Use};
 use super::store::{Snapshot, Store};
 use crate::base::{IoContext, Result, files};
 
+const MOST_THREADS: usize = 8;
+const LEAST_SHARE: usize = 64;
+
 pub struct Gathered<'a> {
     store: &'a Store,
     /// A file's number is its place here.
@@ -23,6 +26,13 @@ pub struct GatheredFile {
     mentions: Vec<Mention>,
     /// Set once the mentions have been looked for.
     pub links: Option<Vec<Link>>,
+}
+
+impl GatheredFile {
+    fn read(store: &Store, path: &Path) -> Result<Self> {
+        let (snapshot, content) = store.add_file(path)?;
+        Ok(Self { snapshot, mentions: scan::mentions(&content), links: None })
+    }
 }
 
 /// A file that another names.
@@ -54,9 +64,28 @@ impl<'a> Gathered<'a> {
         if let Some(known) = self.files.get_index_of(path.as_os_str()) {
             return Ok(known);
         }
-        let (snapshot, content) = self.store.add_file(path)?;
-        let file = GatheredFile { snapshot, mentions: scan::mentions(&content), links: None };
+        let file = GatheredFile::read(self.store, path)?;
         Ok(self.files.insert_full(path.into(), file).0)
+    }
+
+    /// Reads a long list on several threads. What fails here is left for `add` to report.
+    pub fn read_ahead(&mut self, paths: &[&Path]) {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let share = paths.len().div_ceil(threads);
+        if threads == 1 || share < LEAST_SHARE {
+            return;
+        }
+        let store = self.store;
+        let read = move |paths: &[&Path]| {
+            paths.iter().map(|path| GatheredFile::read(store, path)).collect::<Vec<_>>()
+        };
+        std::thread::scope(|scope| {
+            let readers: Vec<_> = paths.chunks(share).map(|paths| scope.spawn(move || read(paths))).collect();
+            let files = readers.into_iter().flat_map(|reader| reader.join().expect("reading does not panic"));
+            for (path, file) in paths.iter().zip(files).map_while(|(path, file)| Some((path, file.ok()?))) {
+                self.files.entry(path.into()).or_insert(file);
+            }
+        });
     }
 
     fn add_named(&mut self, path: &Path) -> Result<usize> {

@@ -90,6 +90,7 @@ impl Staging {
             |paths: &[PathBuf]| paths.iter().map(|path| gathered.add(path)).collect::<Result<_>>();
         let constraints: Vec<usize> = add_all(extras.constraints)?;
         let others: Vec<usize> = add_all(&[&expand(&action.files)?, extras.setting_files].concat())?;
+        gathered.read_ahead(&extras.sources.iter().map(|source| source.path.as_path()).collect::<Vec<_>>());
         let sources =
             extras.sources.iter().map(|source| gathered.add(&source.path).map_err(|e| e.at(&source.at)));
         let sources: Vec<usize> = sources.collect::<Result<_>>()?;

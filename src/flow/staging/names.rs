@@ -91,7 +91,7 @@ mod tests {
             ("/project/rtl/a+20b.v", "rtl/a+2B20b.v"),
             ("/opt/ip/b c/x.v", "_outside/b+20c/x.v"),
             ("/project/_outside/x.v", "+5Foutside/x.v"),
-            ("/work", "."),
+            ("/project", "."),
         ] {
             assert_eq!(namer.name(Path::new(path)), name);
         }
