@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::Context;
 use super::policy::PolicyArgs;
 use crate::base::{Error, Exit, IoContext, Result, files, units};
+use crate::images;
 use crate::sweep::{self, Observer, Request, RunRecord};
 use crate::timing::Slack;
 use crate::views::progress::Progress;
@@ -169,7 +170,11 @@ pub fn sweep(
 
 fn targets(args: &Args) -> Result<(Workspace, Vec<Target>)> {
     let workspace = Workspace::find()?;
-    let mut targets = workspace.targets(&args.actions, &args.boards)?;
+    let mut targets = workspace.targets(&args.actions, &args.boards).inspect_err(|_| {
+        if !args.dry_run {
+            images::withdraw_if_unreadable(&workspace, &args.actions);
+        }
+    })?;
     for target in &mut targets {
         target.action.sweep = args.sweep.over(std::mem::take(&mut target.action.sweep));
         args.policy.apply(&mut target.action.policy);

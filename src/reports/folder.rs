@@ -228,6 +228,7 @@ fn split(root: &Path, files: Vec<Found>) -> Vec<(PathBuf, Vec<Found>)> {
     let is_one_compile = files.iter().any(|file| marks_an_aoc_folder(file) || file.is_afu_list());
     let has_json = files.iter().any(|file| file.is(Kind::NextpnrReport));
     let many_images = files.iter().filter(|file| file.is(Kind::Aocx)).count() > 1;
+    let many_fits = files.iter().filter(|file| file.is(Kind::FitSummary)).count() > 1;
     let lead_name = |file: &Found| {
         let name = file.path.file_name()?.to_string_lossy();
         match file.report.kind {
@@ -235,6 +236,8 @@ fn split(root: &Path, files: Vec<Found>) -> Vec<(PathBuf, Vec<Found>)> {
             Kind::StaSummary | Kind::StaReport => Some(
                 file.path.with_file_name(name.rsplit_once(".sta.").map_or(&*name, |(revision, _)| revision)),
             ),
+            // A revision that was fitted and never timed is a build too.
+            Kind::FitSummary if many_fits => Some(file.path.with_file_name(name.rsplit_once(".fit.")?.0)),
             Kind::TimingSummary | Kind::NextpnrReport => Some(file.path.clone()),
             Kind::NextpnrLog if !has_json => Some(file.path.clone()),
             Kind::Aocx if many_images => Some(file.path.clone()),

@@ -143,7 +143,10 @@ fn by_file_dates(files: &mut [Found]) {
             && report.outcome == Some(Outcome::Unfinished)
             && report.evidence.slacks.is_empty();
         let is_later = file.modified.zip(newest_report).is_some_and(|(own, report)| report + SAME_RUN < own);
-        if is_later && (stopped_early || report.kind == Kind::FitSummary) {
+        let missed = report.implements
+            && report.evidence.stated_failure.is_some()
+            && report.evidence.has_negative_slack();
+        if is_later && (stopped_early || missed || report.kind == Kind::FitSummary) {
             let reason = format!("the timing report is stale: {} is from a later run", file.path.display());
             file.report.evidence.incomplete.push(reason);
         }

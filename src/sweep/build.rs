@@ -39,6 +39,8 @@ pub struct Build {
     /// To be tried before anything that the order proposes.
     pub urgent: Vec<Trial>,
     pub best: Option<Judged>,
+    /// The next best pass, in case the best one must run again and then misses.
+    pub runner_up: Option<Judged>,
     /// The trial behind `latest`, which wins again so that an unchanged build keeps its image.
     pub incumbent: Option<Trial>,
     pub stop: Option<(StopReason, Option<Error>)>,
@@ -103,6 +105,7 @@ impl Build {
             numbers: HashMap::new(),
             urgent: Vec::new(),
             best: None,
+            runner_up: None,
             incumbent: None,
             stop: None,
             finalist: None,
@@ -254,7 +257,13 @@ impl Build {
             Verdict::Failed if self.is_incurable(timing) => self.stop(StopReason::Hopeless, None),
             Verdict::Failed | Verdict::Met => {}
         }
-        let out = if self.leads(&judged) { self.best.replace(judged) } else { Some(judged) };
+        let mut out =
+            if self.outranks(&judged, &self.best) { self.best.replace(judged) } else { Some(judged) };
+        if let Some(second) = out.take_if(|out| {
+            out.assessment.timing.verdict == Verdict::Met && self.outranks(out, &self.runner_up)
+        }) {
+            self.runner_up = Some(second);
+        }
         (result, out)
     }
 
@@ -283,8 +292,8 @@ impl Build {
         self.best.as_ref().is_some_and(|best| best.assessment.timing.verdict == Verdict::Met)
     }
 
-    fn leads(&self, new: &Judged) -> bool {
-        let Some(best) = &self.best else { return true };
+    fn outranks(&self, new: &Judged, holder: &Option<Judged>) -> bool {
+        let Some(best) = holder else { return true };
         let is_incumbent = |judged: &Judged| self.incumbent.as_ref() == Some(&judged.chain.trial);
         let rank = |judged: &Judged| {
             let timing = &judged.assessment.timing;

@@ -6,7 +6,7 @@ use crate::base::{IoContext, Result, files};
 use crate::cache::{Cache, Entry};
 use crate::flow::{Outputs, Plan, Step, Trial};
 use crate::reports::{self, Assessment};
-use crate::timing::Slack;
+use crate::timing::{Expectations, Slack};
 
 pub use crate::flow::CONSOLE_LOG as LOG;
 
@@ -104,7 +104,7 @@ pub struct Evidence {
 }
 
 /// Links the steps side by side, as the deposit and the rendered Makefile lay them out.
-pub fn judge(plan: &Plan, evidence: &[Evidence], scratch: &Path) -> Result<Assessment> {
+pub fn judge(evidence: &[Evidence], expectations: &Expectations, scratch: &Path) -> Result<Assessment> {
     files::create_dir(scratch)?;
     let root = tempfile::tempdir_in(scratch).or_site("write in", scratch)?;
     let mut paths = Vec::new();
@@ -113,5 +113,5 @@ pub fn judge(plan: &Plan, evidence: &[Evidence], scratch: &Path) -> Result<Asses
         std::os::unix::fs::symlink(dir, &link).or_site("create", &link)?;
         paths.extend(reports.iter().map(|report| Path::new(step).join(report)));
     }
-    Ok(reports::judge_files(root.path(), &paths, &plan.expectations()))
+    Ok(reports::judge_files(root.path(), &paths, expectations))
 }

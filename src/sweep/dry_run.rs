@@ -62,7 +62,11 @@ pub fn forecast(workspace: &Workspace, target: Target, request: &Request) -> Res
         let Some(trial) = replayed.clone().or_else(|| build.candidates().into_iter().next()) else { break };
         let mut chain = Chain::new(trial.clone());
         if chain.follow_cache(&build.plan, &cache, race)?.is_none() {
-            let assessment = chain::judge(&build.plan, &chain.evidence(&build.plan), &workspace.state_dir())?;
+            let assessment = chain::judge(
+                &chain.evidence(&build.plan),
+                &build.plan.expectations(),
+                &workspace.state_dir(),
+            )?;
             build.mark_tried(&trial, false);
             build.take_verdict(Judged { chain, assessment });
             forecast.cached_trials += 1;

@@ -39,7 +39,8 @@ pub fn run(
     let is_refused =
         designs.iter().any(|(.., design)| design.as_ref().is_err_and(|error| error.exit == Exit::BadInput));
     for (action, board, design) in designs {
-        if design.is_ok() && is_refused {
+        if let (Ok(design), true) = (&design, is_refused) {
+            let _ = images::withdraw_if_edited(workspace, design);
             continue;
         }
         let number = journal.record.builds.len();

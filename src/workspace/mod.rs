@@ -22,7 +22,6 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use crate::base::{Error, IoContext, Result, files, suggest};
-use crate::timing::DeclaredClock;
 pub use action::{Action, Goal, Kind, Script, StepOptions, SweepSettings};
 use action_loader::Manifest;
 pub use board::Board;
@@ -32,7 +31,7 @@ pub use hardware::{Flash, Pci, Programmer};
 pub use pattern::Pattern;
 pub use private_tools::private_tools_dir;
 pub use seeds::Seeds;
-pub use settings::{Limits, Settings, SlurmSettings, ToolSettings};
+pub use settings::{Settings, SlurmSettings, ToolSettings};
 pub use source::{Language, Source, SourceSet};
 pub use value::{Stamp, Value};
 pub use version::VersionRange;
@@ -55,20 +54,6 @@ pub struct Workspace {
 pub struct Target {
     pub action: Action,
     pub board: Board,
-}
-
-impl Target {
-    /// The board's clocks, overridden and added to by the action's.
-    pub fn clocks(&self) -> Vec<DeclaredClock> {
-        let mut clocks = IndexMap::new();
-        for (declared, required) in [(&self.board.clocks, false), (&self.action.clocks, true)] {
-            for (name, frequency) in declared {
-                clocks
-                    .insert(name, DeclaredClock { name: name.clone(), frequency: frequency.value, required });
-            }
-        }
-        clocks.into_values().collect()
-    }
 }
 
 /// The folder that an XDG variable names, or its default under the home folder.

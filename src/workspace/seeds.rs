@@ -18,7 +18,8 @@ const MOST_RANGES: usize = 100_000;
 pub struct Seeds(Vec<RangeInclusive<u64>>);
 
 impl Seeds {
-    pub fn iter(&self) -> impl Iterator<Item = u64> + '_ {
+    #[cfg(test)]
+    fn iter(&self) -> impl Iterator<Item = u64> + '_ {
         self.0.iter().cloned().flatten()
     }
 

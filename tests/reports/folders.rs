@@ -174,3 +174,23 @@ fn scripts_and_other_programs_manifests_are_passed_over() {
     sandbox.run("timing build").exits(0);
     sandbox.run("timing actions").exits(4).says("no sign-off timing report");
 }
+
+#[test]
+fn a_later_run_that_missed_timing_makes_a_passing_report_stale() {
+    let sandbox = Sandbox::new();
+    let missed = edited("vivado/vivado.log", &[("WNS=0.248", "WNS=-0.248")])
+        + "CRITICAL WARNING: [Timing 38-282] The design failed to meet the timing requirements.\n";
+    sandbox.write("build/timing.rpt", fixture(SUMMARY)).write("build/runme.log", missed);
+    backdate(&sandbox, "build/timing.rpt");
+    sandbox.run("timing build").exits(4).says("stale");
+}
+
+#[test]
+fn a_revision_that_was_fitted_and_never_timed_is_a_build() {
+    let (sandbox, fit) = (Sandbox::new(), fixture("quartus/top.fit.summary"));
+    sandbox
+        .write("out/a.sta.summary", fixture(STA_SUMMARY))
+        .write("out/a.fit.summary", &fit)
+        .write("out/b.fit.summary", &fit);
+    assert_eq!(verdicts(&sandbox, "out", 4), ["out/a met", "out/b incomplete"]);
+}

@@ -111,6 +111,40 @@ fn more_passes_over_a_seed_that_always_crashes() {
 }
 
 #[test]
+fn a_refused_build_leaves_no_stale_latest() {
+    for broken in ["demo", "other"] {
+        let toy = Toy::passing(&[1]);
+        toy.run(BUILD).exits(0);
+        toy.write("actions/other/action.toml", toy.read("actions/demo/action.toml"));
+        match broken {
+            "demo" => toy.append("actions/demo/action.toml", "tpo = 1\n"),
+            _ => toy.append("actions/demo/demo.v", "// edited\n"),
+        };
+        toy.run(BUILD).exits(2);
+        assert!(!toy.path(LATEST).exists(), "{broken}");
+    }
+}
+
+#[test]
+fn a_policy_that_cannot_be_judged_costs_no_finished_work() {
+    let toy = Toy::passing(&[1]);
+    toy.run("build --seeds 1").exits(0);
+    toy.run("build --seeds 1 --max-resource lut=80%").exits(4);
+    toy.run("build --seeds 1").exits(0);
+    assert_eq!(toy.count("start implement"), 1);
+}
+
+#[test]
+fn the_runner_up_wins_when_the_best_trial_runs_again_and_misses() {
+    let toy = Toy::passing(&[1]);
+    toy.on_seed(2, &Toy::first(1, "slack=0.9")).on("pack", &Toy::first(1, "exit 1"));
+    toy.run("build --seeds 1,2 --goal best").exits(1);
+    toy.shell("grep -rlx 'seed 2' .bitsweep/cache | xargs rm").exits(0);
+    toy.run("build --seeds 1,2 --goal best").exits(0);
+    assert_eq!(toy.latest_seed(), 1);
+}
+
+#[test]
 fn runners_share_a_cache() {
     let (mut first, mut second) = (Toy::passing(&[2]), Toy::passing(&[]));
     let shared = first.path("shared");

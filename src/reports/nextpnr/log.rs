@@ -68,6 +68,11 @@ impl Reader for Log {
             if self.routed {
                 self.result(message, report);
             }
+        } else if let Some(net) =
+            message.strip_prefix("Clock '").and_then(|rest| rest.strip_suffix("' has no interior paths"))
+        {
+            let clock = plain_name(net);
+            report.evidence.not_checked.push(format!("clock `{clock}`, which has no path of its own"));
         } else if message.starts_with("Hold/min time violation") {
             if self.routed && report.evidence.failures.is_empty() {
                 report

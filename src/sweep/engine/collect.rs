@@ -96,7 +96,9 @@ impl Engine<'_, '_> {
                     dir: attempt.job.work_dir.clone(),
                     reports: gathered.reports,
                 };
-                if !build::misses_slack(&chain::judge(plan, &[evidence], &self.journal.folder.dir)?.timing) {
+                if !build::misses_slack(
+                    &chain::judge(&[evidence], &plan.expectations(), &self.journal.folder.dir)?.timing,
+                ) {
                     return Ok(Err(failure));
                 }
                 *code

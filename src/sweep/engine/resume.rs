@@ -7,7 +7,7 @@ use crate::sweep::build::{self, Judged};
 use crate::sweep::chain::{self, Chain};
 use crate::sweep::events::TrialState;
 use crate::sweep::memory;
-use crate::timing::Verdict;
+use crate::timing::{Expectations, Policy, Verdict};
 
 impl Engine<'_, '_> {
     pub(super) fn resume(&mut self) {
@@ -64,9 +64,21 @@ impl Engine<'_, '_> {
             }
             let mut chain = Chain::new(trial.clone());
             if chain.follow_cache(&build.plan, &self.cache, chain::race_length(&build.plan))?.is_none() {
-                let assessment =
-                    chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
-                if assessment.timing.verdict == Verdict::Incomplete && !build.order.is_extended() {
+                let assessment = chain::judge(
+                    &chain.evidence(&build.plan),
+                    &build.plan.expectations(),
+                    &self.journal.folder.dir,
+                )?;
+                // A policy that asks for a figure that the tool never gives is no fault of the reports.
+                let lacks_proof = || {
+                    let plain = Expectations { policy: Policy::default(), ..build.plan.expectations() };
+                    let judged = chain::judge(&chain.evidence(&build.plan), &plain, &self.journal.folder.dir);
+                    judged.is_ok_and(|judged| judged.timing.verdict == Verdict::Incomplete)
+                };
+                if assessment.timing.verdict == Verdict::Incomplete
+                    && !build.order.is_extended()
+                    && lacks_proof()
+                {
                     // A report may have been cut by something that has passed, so it gets another go.
                     let signoff = chain.done.iter().zip(build.plan.steps()).filter(|(_, info)| info.signoff);
                     signoff.for_each(|(done, _)| self.cache.evict(&done.step.key));

@@ -71,8 +71,11 @@ impl Engine<'_, '_> {
         } else if is_finalist {
             self.deposit(waiter)?;
         } else {
-            let assessment =
-                chain::judge(&build.plan, &chain.evidence(&build.plan), &self.journal.folder.dir)?;
+            let assessment = chain::judge(
+                &chain.evidence(&build.plan),
+                &build.plan.expectations(),
+                &self.journal.folder.dir,
+            )?;
             let chain = build.open.shift_remove(trial).expect("it was open a moment ago");
             self.take_verdict(*index, Judged { chain, assessment });
             self.builds[*index].stop_if_hopeless();
@@ -95,7 +98,7 @@ impl Engine<'_, '_> {
             );
         }
         if to_step < chain::race_length(&build.plan) && build.finalist.take().is_some() {
-            (build.best, build.stop) = (None, None);
+            (build.best, build.stop) = (build.runner_up.take(), None);
         }
         self.journal.note(
             build.number,
