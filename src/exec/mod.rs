@@ -124,7 +124,14 @@ impl Descendants {
 
 impl Drop for Descendants {
     fn drop(&mut self) {
-        let _ = rustix::process::set_child_subreaper(None);
+        use rustix::process::{Pid, WaitOptions, set_child_subreaper, wait, waitpid};
+        let _ = set_child_subreaper(None);
+        // The orphans that were taken in have nobody else to reap them.
+        let alive = processes::descendants();
+        while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+        for id in alive.into_iter().filter_map(|process| Pid::from_raw(process.id)) {
+            std::thread::spawn(move || waitpid(Some(id), WaitOptions::empty()));
+        }
     }
 }
 
