@@ -53,9 +53,11 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (high, low) = self.0.split_at(16);
-        let number = |half: &[u8]| u128::from_be_bytes(half.try_into().expect("16 bytes"));
-        write!(f, "{:032x}{:032x}", number(high), number(low))
+        let digits: [u8; 64] = std::array::from_fn(|index| {
+            let byte = self.0[index / 2];
+            b"0123456789abcdef"[usize::from(if index % 2 == 0 { byte >> 4 } else { byte & 15 })]
+        });
+        f.write_str(std::str::from_utf8(&digits).expect("hex digits"))
     }
 }
 

@@ -129,15 +129,15 @@ impl Outline {
             .collect::<Result<Options>>()?;
         variables.data_mut()["options"] = json!(self.options(spec, strategy, &defaults));
 
-        let script = |name: &String| {
-            Ok((bare(name).to_owned(), renderer.script(&qualified(&flow.name, name), variables)?))
-        };
         let mut collect = Collect {
             outputs: renderer.fields(&spec.outputs, variables)?,
             optional: renderer.fields(&spec.optional_outputs, variables)?,
             reports: renderer.fields(&spec.reports, variables)?,
         };
         collect.optional.extend(design.artifact_globs());
+        let script = |name: &String| {
+            Ok((bare(name).to_owned(), renderer.step_script(&qualified(&flow.name, name), variables)?))
+        };
         let scripts = spec.scripts.iter().map(script).collect::<Result<_>>()?;
         Rendered::new(scripts, cores, renderer.fields(&spec.logs, variables)?, collect)
     }

@@ -225,7 +225,9 @@ fn parse_versioned<T: DeserializeOwned>(text: &str, path: &Path, what: &str, kno
         format: u64,
     }
     let damaged = |cause| Error::failed(format!("{} is not a readable {what}: {cause}", path.display()));
-    let Version { format } = serde_json::from_str(text).map_err(damaged)?;
+    let is_current = text.starts_with(&format!("{{\n  \"format\": {known},"));
+    let Version { format } =
+        if is_current { Version { format: known } } else { serde_json::from_str(text).map_err(damaged)? };
     if format > known {
         let path = path.display();
         let message = format!("{path} has {what} format {format}, newer than format {known} that we know");

@@ -70,8 +70,13 @@ pub fn run(
     }
 
     let journal = &mut journal;
-    Engine { workspace, journal, cache, pool, capacity, executor, builds, tickets, jobs_started: 0 }
-        .run(&alarm);
+    let mut engine =
+        Engine { workspace, journal, cache, pool, capacity, executor, builds, tickets, jobs_started: 0 };
+    engine.run(&alarm);
+    // Freeing a large design's lists is slow, so nothing waits for it.
+    let spent = (std::mem::take(&mut engine.builds), std::mem::take(&mut engine.tickets));
+    drop(engine);
+    std::thread::spawn(move || drop(spent));
     journal.emit(Event::RunEnded { exit: journal.record.exit().code() });
     Ok(std::mem::take(&mut journal.record))
 }

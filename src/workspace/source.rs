@@ -145,7 +145,8 @@ impl Action {
         let mut places = HashMap::new();
         for set in &self.sources {
             for path in set.path.files()? {
-                let place = *places.entry((path.clone(), &set.library)).or_insert(sources.len());
+                let place =
+                    *places.entry((path.as_os_str().to_owned(), &set.library)).or_insert(sources.len());
                 if place == sources.len() {
                     let (language, library) = (Language::of(&path), set.library.clone());
                     sources.push(Source { path, language, library, standard: None, at: set.path.at.clone() });

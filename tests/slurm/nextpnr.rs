@@ -22,7 +22,7 @@ fn a_sweep_closes_though_bitsweep_slurmctld_and_a_node_each_go_down() {
     sandbox.append("actions/memcopy/action.toml", "[boards.icestick]\nclocks.clk = \"100 MHz\"\n");
     sandbox.write_program("held/nextpnr-ice40", HELD_NEXTPNR);
     cluster.serve(sandbox.tools(held), "");
-    let command = format!("{BUILD} memcopy --seeds 1..60 --jobs 2");
+    let command = format!("{BUILD} memcopy --seeds 1..60 --strategies default --jobs 2");
     let starts = || -> Vec<(u64, String)> {
         let read = |(seed, node): (&str, &str)| (seed.parse().unwrap(), node.to_owned());
         sandbox.read("starts").lines().filter_map(|line| line.split_once(' ')).map(read).collect()

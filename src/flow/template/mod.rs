@@ -19,6 +19,8 @@ use crate::base::{Error, Location, Result};
 /// Handlebars' escape function cannot fail, so it brackets unsafe text with this for us to find.
 const UNSAFE_MARK: char = '\0';
 const DEEPEST_PARTIAL: usize = 16;
+/// Variables that may list many thousands of files.
+const LONG_LISTS: [&str; 4] = ["sources", "headers", "files", "data"];
 
 static PARTIAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)(\{\{~?#?>\s*)([\w./-]+)").expect("a valid pattern"));
@@ -27,6 +29,8 @@ pub struct Renderer {
     registry: Handlebars<'static>,
     /// Where each of the workspace's own templates is.
     places: BTreeMap<String, Location>,
+    /// For each template, the long lists that neither it nor its partials name.
+    unused_lists: BTreeMap<String, Vec<&'static str>>,
 }
 
 impl Renderer {
@@ -38,7 +42,7 @@ impl Renderer {
             false => format!("{UNSAFE_MARK}{text}{UNSAFE_MARK}"),
         });
         helpers::register(&mut registry);
-        Self { registry, places: BTreeMap::new() }
+        Self { registry, places: BTreeMap::new(), unused_lists: BTreeMap::new() }
     }
 
     /// The partials that a text calls, as written.
@@ -86,9 +90,12 @@ impl Renderer {
             partials.push(partial);
             call
         });
+        let mut unused: Vec<_> = LONG_LISTS.into_iter().filter(|list| !file.text.contains(list)).collect();
         for partial in partials {
             self.load_nested(library, &partial, read, depth + 1).map_err(|error| error.at(&place))?;
+            unused.retain(|list| self.unused_lists[&partial].contains(list));
         }
+        self.unused_lists.insert(name.to_owned(), unused);
         let template = Template::compile_with_name(&*text, name.to_owned()).map_err(|cause| {
             let (line, column) = cause.pos().unwrap_or((1, 1));
             Error::bad_input(cause.reason().to_string()).at(&file.location(&file_name, line, column))
@@ -99,6 +106,17 @@ impl Renderer {
         }
         read.insert(file_name, file);
         Ok(())
+    }
+
+    /// Like `script`, and quick for a large design: Handlebars copies all variables for each partial.
+    pub fn step_script(&self, name: &str, variables: &mut Variables) -> Result<String> {
+        let unused = self.unused_lists.get(name).into_iter().flatten();
+        let set_aside: Vec<_> = unused.map(|list| (*list, variables.data_mut()[*list].take())).collect();
+        let script = self.script(name, variables);
+        for (list, value) in set_aside {
+            variables.data_mut()[list] = value;
+        }
+        script
     }
 
     pub fn script(&self, name: &str, variables: &Variables) -> Result<String> {
