@@ -1,6 +1,7 @@
 //! Handlebars, made strict: no missing variable and no unquoted text gets into a script.
 
 mod helpers;
+mod long_lists;
 pub mod quote;
 
 use std::collections::BTreeMap;
@@ -19,8 +20,6 @@ use crate::base::{Error, Location, Result};
 /// Handlebars' escape function cannot fail, so it brackets unsafe text with this for us to find.
 const UNSAFE_MARK: char = '\0';
 const DEEPEST_PARTIAL: usize = 16;
-/// Variables that may list many thousands of files.
-const LONG_LISTS: [&str; 4] = ["sources", "headers", "files", "data"];
 
 static PARTIAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)(\{\{~?#?>\s*)([\w./-]+)").expect("a valid pattern"));
@@ -29,8 +28,6 @@ pub struct Renderer {
     registry: Handlebars<'static>,
     /// Where each of the workspace's own templates is.
     places: BTreeMap<String, Location>,
-    /// For each template, the long lists that neither it nor its partials name.
-    unused_lists: BTreeMap<String, Vec<&'static str>>,
 }
 
 impl Renderer {
@@ -42,7 +39,7 @@ impl Renderer {
             false => format!("{UNSAFE_MARK}{text}{UNSAFE_MARK}"),
         });
         helpers::register(&mut registry);
-        Self { registry, places: BTreeMap::new(), unused_lists: BTreeMap::new() }
+        Self { registry, places: BTreeMap::new() }
     }
 
     /// The partials that a text calls, as written.
@@ -90,17 +87,20 @@ impl Renderer {
             partials.push(partial);
             call
         });
-        let mut unused: Vec<_> = LONG_LISTS.into_iter().filter(|list| !file.text.contains(list)).collect();
         for partial in partials {
             self.load_nested(library, &partial, read, depth + 1).map_err(|error| error.at(&place))?;
-            unused.retain(|list| self.unused_lists[&partial].contains(list));
         }
-        self.unused_lists.insert(name.to_owned(), unused);
+        let text = long_lists::from_root(&text);
         let template = Template::compile_with_name(&*text, name.to_owned()).map_err(|cause| {
             let (line, column) = cause.pos().unwrap_or((1, 1));
             Error::bad_input(cause.reason().to_string()).at(&file.location(&file_name, line, column))
         })?;
         self.registry.register_template(name, template);
+        let (caller, call) = long_lists::caller(name);
+        // A script whose name no partial could have is rendered the slow way.
+        if Self::partials(&call).next() == Some(name) {
+            let _ = self.registry.register_template_string(&caller, &call);
+        }
         if file.path.is_some() {
             self.places.insert(name.to_owned(), place);
         }
@@ -108,20 +108,20 @@ impl Renderer {
         Ok(())
     }
 
-    /// Like `script`, and quick for a large design: Handlebars copies all variables for each partial.
+    /// Like `script`, and quick for a design of many files.
     pub fn step_script(&self, name: &str, variables: &mut Variables) -> Result<String> {
-        let unused = self.unused_lists.get(name).into_iter().flatten();
-        let set_aside: Vec<_> = unused.map(|list| (*list, variables.data_mut()[*list].take())).collect();
-        let script = self.script(name, variables);
-        for (list, value) in set_aside {
-            variables.data_mut()[list] = value;
-        }
-        script
+        long_lists::add_short_copy(variables.data_mut());
+        let (caller, _) = long_lists::caller(name);
+        self.render(if self.registry.has_template(&caller) { &caller } else { name }, name, variables)
     }
 
     pub fn script(&self, name: &str, variables: &Variables) -> Result<String> {
-        let text = self.registry.render_with_context(name, variables).map_err(|cause| {
-            let name = cause.template_name.as_deref().unwrap_or(name);
+        self.render(name, name, variables)
+    }
+
+    fn render(&self, entry: &str, name: &str, variables: &Variables) -> Result<String> {
+        let text = self.registry.render_with_context(entry, variables).map_err(|cause| {
+            let name = cause.template_name.as_deref().filter(|inner| *inner != entry).unwrap_or(name);
             let (line, column) = (cause.line_no.unwrap_or(1), cause.column_no.unwrap_or(1));
             let place = self.places.get(name).map(|place| Location { line, column, ..place.clone() });
             explain(&cause, &format!("templates/{name}.hbs, line {line}")).at(place.as_ref())
