@@ -26,5 +26,7 @@ pub use deposit::{DoneStep, Winner, deposit};
 pub use retention::prune;
 pub use select::{Choice, named, open};
 pub use store::{Store, Stored};
-pub use ticket::{Ticket, latest_trial, withdraw_if_edited, withdraw_if_unreadable, withdraw_latest};
+pub use ticket::{
+    Ticket, latest_trial, read_latest_ahead, withdraw_if_edited, withdraw_if_unreadable, withdraw_latest,
+};
 pub use verify::verify;

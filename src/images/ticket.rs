@@ -78,6 +78,12 @@ pub fn withdraw_latest(workspace: &Workspace, action: &str, board: &str) -> Resu
     shelf.withdraw_latest()
 }
 
+/// Parses `latest`'s manifest while the sources are staged; `Manifest::read` remembers it.
+pub fn read_latest_ahead(workspace: &Workspace, action: String, board: String) {
+    let store = Store::new(workspace.images_dir());
+    std::thread::spawn(move || store.latest(&action, &board).is_ok());
+}
+
 /// For a build that was refused: an action whose manifest no longer loads has been edited.
 pub fn withdraw_if_unreadable(workspace: &Workspace, requested: &[String]) {
     let names = workspace.action_names(requested).unwrap_or_default();

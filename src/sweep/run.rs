@@ -31,6 +31,9 @@ pub fn run(
 
     let (mut builds, mut tickets) = (Vec::new(), Vec::new());
     let mut designs = Vec::new();
+    if let Some(Target { action, board }) = targets.first() {
+        images::read_latest_ahead(workspace, action.name.clone(), board.id.clone());
+    }
     for target in targets {
         let (action, board) = (target.action.name.clone(), target.board.id.clone());
         let design = alarm.ending_children(|| Design::prepare(workspace, target, &request.prepare));
