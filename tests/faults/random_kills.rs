@@ -66,8 +66,8 @@ impl Sweep {
             toy.on(step, WATCHED_STEP);
         }
         toy.on_seed(1 + dice.below(12) as u64, "setsid sleep 1000 &");
-        // It cannot end by itself, so every sweep that reaches it has a loser to stop.
-        toy.on_seed(7, "sleep 1000");
+        // A slow loser to stop. It must end some time: a killed tool is taken to lack memory, and may wait to run alone.
+        toy.on_seed(7, "sleep 1000 & sleep 6");
         Self { toy, winner, hit: HashSet::new() }
     }
 
