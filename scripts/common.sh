@@ -56,18 +56,19 @@ need_rust() {
     need_programs cc:build-essential
 }
 
-# Keeps the packages of scripts/requirements.txt in $venv.
+# Keeps the packages of the file REQUIREMENTS in the environment FOLDER. The default is what tests and linters need.
 need_python_packages() {
+    local requirements=${1-scripts/requirements.txt} folder=${2-$venv}
     need_programs python3:python3
-    cmp -s scripts/requirements.txt "$venv/requirements.txt" && return
+    cmp -s "$requirements" "$folder/requirements.txt" && return
     if ! python3 -c 'import ensurepip' 2>/dev/null && ! apt_install python3-venv; then
         echo "Python's ensurepip module is missing (Debian's package: python3-venv)." >&2
         exit 5
     fi
-    echo "Installing the packages of scripts/requirements.txt in $venv" >&2
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
-    cp scripts/requirements.txt "$venv/requirements.txt"
+    echo "Installing the packages of $requirements in $folder" >&2
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --requirement "$requirements"
+    cp "$requirements" "$folder/requirements.txt"
 }
 
 # Unpacks each Debian PACKAGE into FOLDER, which needs no root.

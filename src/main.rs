@@ -57,5 +57,6 @@ mod views;
 mod cli;
 
 fn main() -> std::process::ExitCode {
+    base::static_libc::use_built_in_name_services();
     cli::main()
 }

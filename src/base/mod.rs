@@ -11,6 +11,7 @@ pub mod paths;
 mod regexes;
 pub mod scratch;
 pub mod shell;
+pub mod static_libc;
 pub mod suggest;
 pub mod text;
 pub mod units;
