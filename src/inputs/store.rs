@@ -30,7 +30,7 @@ impl InputStore {
         Self { dir: state_dir.inputs() }
     }
 
-    fn path(&self, digest: &Digest) -> PathBuf {
+    pub fn path(&self, digest: &Digest) -> PathBuf {
         self.dir.join(digest.to_string())
     }
 

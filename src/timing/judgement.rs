@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Slack;
+use super::{Slack, TimedPath};
 use crate::base::Exit;
 
 /// Ordered by precedence: where several apply, the greatest wins.
@@ -100,40 +100,6 @@ pub struct Clock {
     /// The worst slack of any check, and which check that is.
     pub slack_ns: Option<Slack>,
     pub check: Option<Check>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TimedPath {
-    pub from: String,
-    pub to: String,
-    /// The capturing clock.
-    pub clock: String,
-    #[serde(rename = "slack_ns")]
-    pub slack: Slack,
-    pub check: Check,
-    /// The launching clock, where it is another one.
-    pub from_clock: Option<String>,
-    pub logic_levels: Option<u32>,
-    pub logic_ns: Option<f64>,
-    pub routing_ns: Option<f64>,
-}
-
-impl TimedPath {
-    /// For a reader to fill in as the lines come.
-    pub fn new(check: Check, slack: Slack) -> Self {
-        let (from, to, clock) = Default::default();
-        Self {
-            from,
-            to,
-            clock,
-            slack,
-            check,
-            from_clock: None,
-            logic_levels: None,
-            logic_ns: None,
-            routing_ns: None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

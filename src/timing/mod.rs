@@ -6,6 +6,7 @@ mod expectations;
 mod figures;
 mod judge;
 mod judgement;
+mod path;
 mod policy;
 mod ranking;
 mod resources;
@@ -19,7 +20,8 @@ pub use evidence::{
 };
 pub use expectations::{DeclaredClock, Expectations};
 pub use judge::{NO_SIGNOFF, judge};
-pub use judgement::{Check, Clock, FailureKind, Judgement, Origin, TimedPath, Verdict};
+pub use judgement::{Check, Clock, FailureKind, Judgement, Origin, Verdict};
+pub use path::{SourceLine, TimedPath};
 pub use policy::{Ceiling, Policy};
 pub use ranking::{Merit, Prefer, gravity};
 pub use resources::{Resources, Usage};

@@ -122,11 +122,9 @@ fn timed_path(segments: &[Segment], clock: &str, slack: Slack) -> Option<TimedPa
         from: first_net.unwrap_or(&segments.first()?.to.cell).to_owned(),
         to: segments.last()?.to.cell.clone(),
         clock: clock.to_owned(),
-        slack,
-        check: Check::Setup,
-        from_clock: None,
         logic_levels: Some(routed.count() as u32),
         logic_ns: Some(delay(&["clk-to-q", "source", "logic", "setup"])),
         routing_ns: Some(delay(&["routing"])),
+        ..TimedPath::new(Check::Setup, slack)
     })
 }

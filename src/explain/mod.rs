@@ -1,0 +1,3 @@
+//! Leads from failing paths to the lines of source that make them slow.
+
+mod files;
