@@ -3,6 +3,7 @@
 
 target_dir=${CARGO_TARGET_DIR:-target}
 [[ $target_dir == /* ]] || target_dir=$PWD/$target_dir
+# shellcheck disable=SC2034 # The scripts that source this file use it.
 venv=$target_dir/venv
 # Slurm's and munge's daemons are in sbin, and a new rustup is not yet on this shell's path.
 export PATH=$PATH:/usr/sbin:/sbin:$HOME/.cargo/bin
@@ -56,9 +57,9 @@ need_rust() {
     need_programs cc:build-essential
 }
 
-# Keeps the packages of the file REQUIREMENTS in the environment FOLDER. The default is what tests and linters need.
+# Keeps the packages of the file REQUIREMENTS in the environment FOLDER.
 need_python_packages() {
-    local requirements=${1-scripts/requirements.txt} folder=${2-$venv}
+    local requirements=$1 folder=$2
     need_programs python3:python3
     cmp -s "$requirements" "$folder/requirements.txt" && return
     if ! python3 -c 'import ensurepip' 2>/dev/null && ! apt_install python3-venv; then
@@ -100,6 +101,17 @@ need_grid_engine() {
     unpack_packages "$1" gridengine-{common,client,master,exec}
 }
 
+# Succeeds once PROGRAM:PACKAGE is on the search path. If it is missing, conda-forge's goes in FOLDER.
+try_conda_program() {
+    local program=${1%%:*} package=${1##*:} folder=$2
+    PATH=$PATH:$folder
+    command -v "$program" >/dev/null && return
+    command -v micromamba >/dev/null || return 1
+    echo "Installing $package in $folder" >&2
+    micromamba create --quiet --yes --prefix "$folder/conda" --channel conda-forge "$package" >&2 || exit 5
+    ln -sf "conda/bin/$program" "$folder/$program"
+}
+
 # Puts the servers for a remote cache in FOLDER, unless they are on the search path. nginx is only unpacked, since
 # installing it would start it on every address. MinIO is conda-forge's, and is left out where micromamba is missing.
 need_cache_servers() {
@@ -110,11 +122,7 @@ need_cache_servers() {
         unpack_packages "$1/debian" nginx
         ln -sf debian/usr/sbin/nginx "$1/nginx"
     fi
-    if ! command -v minio >/dev/null && command -v micromamba >/dev/null; then
-        echo "Installing MinIO in $1" >&2
-        micromamba create --quiet --yes --prefix "$1/conda" --channel conda-forge minio-server >&2
-        ln -sf conda/bin/minio "$1/minio"
-    fi
+    try_conda_program minio:minio-server "$1" || true
 }
 
 # Fills FOLDER with links to each PROGRAM that exists and to the programs of a minimal Debian, and prints its path.
