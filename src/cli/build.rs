@@ -6,7 +6,7 @@ use crate::base::{Exit, Result};
 use crate::images;
 use crate::workspace::{Target, Workspace};
 
-/// Sweep until timing is met, then deposit the image in Images/
+/// Try seeds and options until timing is met, and put the image in Images/
 #[derive(clap::Args)]
 pub struct Args {
     /// Actions to build; by default the workspace's default actions, or else all

@@ -27,6 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let compared = analysis::compare(&args.a, &args.b, &args.fail_on, |text| context.note(text))?;
-    context.print(&views::compare::document(&compared), || views::compare::text(&compared, args.markdown));
+    let print = if args.markdown { Context::print_verbatim } else { Context::print };
+    print(context, &views::compare::document(&compared), || views::compare::text(&compared, args.markdown));
     Ok(if compared.exceeded.is_empty() { Exit::Done } else { Exit::Failed })
 }

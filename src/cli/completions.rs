@@ -19,6 +19,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Arguments::command(), "bitsweep", &mut script);
     let script = String::from_utf8_lossy(&script);
-    context.print(&serde_json::json!({"script": script}), || script.to_string());
+    context.print_verbatim(&serde_json::json!({"script": script}), || script.to_string());
     Ok(Exit::Done)
 }

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 
+use console::Term;
 use serde::Serialize;
 
 use crate::base::text::printable_lines;
 use crate::base::{Error, Exit, Result, scratch};
-use crate::views::diagnostic;
+use crate::views::{diagnostic, screen};
 
 const JSON_SCHEMA: u32 = 1;
 
@@ -36,6 +37,11 @@ impl Context {
 
     /// The command's one result: `document` with `--json`, and `text` without.
     pub fn print(&self, document: &impl Serialize, text: impl FnOnce() -> String) {
+        self.print_verbatim(document, || screen::fitted(&text(), &Term::stdout()));
+    }
+
+    /// For a script, a page or a list of paths, whose lines stay whole on a terminal too.
+    pub fn print_verbatim(&self, document: &impl Serialize, text: impl FnOnce() -> String) {
         #[derive(Serialize)]
         struct Versioned<'a, T> {
             schema: u32,
@@ -64,7 +70,23 @@ impl Context {
 
     /// Progress and warnings, on standard error.
     pub fn note(&self, text: impl Display) {
+        self.note_verbatim(screen::fitted(&printable_lines(&text.to_string()), &Term::stderr()));
+    }
+
+    /// For a command line, which stays whole on a terminal too.
+    pub fn note_verbatim(&self, text: impl Display) {
         let _ = writeln!(std::io::stderr(), "{}", printable_lines(&text.to_string()));
+    }
+
+    /// On a terminal, the answer is typed on the line of the question.
+    pub fn ask(&self, question: &str) -> String {
+        let end = if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() { ' ' } else { '\n' };
+        let _ =
+            write!(std::io::stderr(), "{}{end}", screen::fitted(&printable_lines(question), &Term::stderr()));
+        let mut answer = String::new();
+        // Input that cannot be read is no answer.
+        let _ = std::io::stdin().read_line(&mut answer);
+        answer.trim().to_lowercase()
     }
 
     pub fn warn(&self, text: impl Display) {

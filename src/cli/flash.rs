@@ -64,23 +64,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     opened.notes.extend(flashing.warning(deposit).inspect(|warning| context.warn(warning)).cloned());
     if !args.dry_run {
-        context.note(flashing.shell_line());
+        context.note_verbatim(flashing.shell_line());
         if !args.yes {
             confirm(&format!("Write {} to the {}?", deposit.label(), board.name), context)?;
         }
         opened.notes.extend(flash::run(&flashing, &workspace)?.inspect(|warning| context.warn(warning)));
     }
     let document = views::images::flash_document(&flashing, deposit, &opened.notes, args.dry_run);
-    context.print(&document, || views::images::flashed(&flashing, deposit, args.dry_run));
+    let print = if args.dry_run { Context::print_verbatim } else { Context::print };
+    print(context, &document, || views::images::flashed(&flashing, deposit, args.dry_run));
     Ok(Exit::Done)
 }
 
 fn confirm(question: &str, context: &Context) -> Result<()> {
-    context.note(format!("{question} [y/N]"));
-    let mut answer = String::new();
-    // Input that cannot be read is no yes.
-    let _ = std::io::stdin().read_line(&mut answer);
-    match answer.trim().to_lowercase().as_str() {
+    match context.ask(&format!("{question} [y/N]")).as_str() {
         "y" | "yes" => Ok(()),
         _ => Err(Error::bad_input("nothing was written").help("answer `y`, or pass --yes")),
     }

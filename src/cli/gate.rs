@@ -47,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         GateCommand::Images => {
             let images = delivery::deliver(&trial, views::timing::failure, |text| context.note(text))?;
-            context.print(&serde_json::json!({"images": images}), || images.join("\n"));
+            context.print_verbatim(&serde_json::json!({"images": images}), || images.join("\n"));
         }
     }
     Ok(Exit::Done)

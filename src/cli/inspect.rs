@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Context;
+use super::{Context, paths};
 use crate::analysis::Inspected;
 use crate::base::{Exit, Result};
 use crate::views::inspect::Description;
@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    paths::refuse_actions(std::slice::from_ref(&args.path))?;
     let (inspected, search) = Inspected::with_origins(&args.path, &args.archives)?;
     let mut description = Description::of(&inspected);
     if let Some(search) = search {

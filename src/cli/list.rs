@@ -120,7 +120,7 @@ fn target(workspace: &Workspace, action: String, board: Option<String>) -> Resul
 
 fn sources(action: String, board: Option<String>, context: &Context) -> Result<Exit> {
     let sources = target(&Workspace::find()?, action, board)?.action.source_files()?;
-    context.print(&json!({"sources": sources}), || {
+    context.print_verbatim(&json!({"sources": sources}), || {
         lists::paths(sources.iter().map(|source| source.path.as_path()))
     });
     Ok(Exit::Done)

@@ -27,7 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let mut page = Vec::new();
         clap_mangen::Man::new(Arguments::command()).render(&mut page).expect("memory takes every write");
         let page = String::from_utf8_lossy(&page);
-        context.print(&serde_json::json!({"page": page}), || page.to_string());
+        context.print_verbatim(&serde_json::json!({"page": page}), || page.to_string());
     }
     Ok(Exit::Done)
 }

@@ -18,6 +18,7 @@ mod list;
 mod logs;
 mod man;
 mod netlist;
+mod paths;
 mod release;
 mod render;
 mod report;
@@ -39,15 +40,22 @@ use clap::{Parser, Subcommand};
 use crate::base::{Error, Exit, Result};
 use context::Context;
 
+const FIRST_STEPS: &str = "\
+To begin:
+  bitsweep sweep -- make           Close timing on a build that you have
+  bitsweep init && bitsweep build  Build a small example
+  bitsweep doctor                  See which FPGA tools this machine has";
+const GLOBAL: &str = "Options of every command";
+
 /// Builds FPGA images that are proven to meet timing.
 #[derive(Parser)]
-#[command(name = "bitsweep", version, max_term_width = 100)]
+#[command(name = "bitsweep", version, max_term_width = 100, after_help = FIRST_STEPS)]
 struct Arguments {
     /// Start in DIR instead of the current folder
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    #[arg(short = 'C', global = true, help_heading = GLOBAL, value_name = "DIR")]
     directory: Option<PathBuf>,
     /// Print one JSON document on standard output, on failure too
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = GLOBAL)]
     json: bool,
     #[command(subcommand)]
     command: Command,

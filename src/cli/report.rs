@@ -31,6 +31,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let record = folder.read()?;
     files::write_atomically(&path, html::report(&record, &past::trends(&workspace, &record)))?;
     let path = path.display().to_string();
-    context.print(&serde_json::json!({"run": record.id, "report": path}), || path.clone());
+    context.print_verbatim(&serde_json::json!({"run": record.id, "report": path}), || path.clone());
     Ok(Exit::Done)
 }

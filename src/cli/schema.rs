@@ -29,6 +29,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         File::Board => schema::board(),
         File::Settings => schema::settings(),
     };
-    context.print(&schema, || format!("{schema:#}"));
+    context.print_verbatim(&schema, || format!("{schema:#}"));
     Ok(Exit::Done)
 }

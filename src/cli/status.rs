@@ -12,13 +12,15 @@ pub struct Args {
     /// A run's id, or an action's name for its newest run
     #[arg(value_name = "RUN|ACTION")]
     run: Option<String>,
-    /// Show every run that is kept
+    /// List every run that is kept, one line for each build
     #[arg(long, conflicts_with = "run")]
     all: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let runs = past::runs(&Workspace::find()?, args.run.as_deref(), args.all)?;
-    context.print(&status::document(&runs), || status::text(&runs));
+    context.print(&status::document(&runs), || {
+        if args.all { status::table(&runs) } else { status::text(&runs) }
+    });
     Ok(Exit::Done)
 }

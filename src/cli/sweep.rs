@@ -16,6 +16,10 @@ use crate::wrap::Wish;
 /// anywhere in it, the command runs once for each seed instead, in a private copy of the folder.
 /// A FILE in place of the command goes through the matching flow, and its image into Images/.
 #[derive(clap::Args)]
+#[command(
+    arg_required_else_help = true,
+    override_usage = "bitsweep sweep [OPTIONS] -- <COMMAND>...\n       bitsweep sweep [OPTIONS] <FILE>"
+)]
 pub struct Args {
     /// A Quartus .qpf or .qsf, a Vivado .xpr, .dcp or .edf, or a Yosys .json or .il
     #[arg(conflicts_with_all = ["command", "images"])]

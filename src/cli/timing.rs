@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Context;
 use super::flags::{PolicyFlags, named};
+use super::{Context, paths};
 use crate::base::{Error, Exit, Result};
 use crate::timing::{DeclaredClock, Expectations, Frequency, gravity};
 use crate::{analysis, views};
@@ -25,6 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    paths::refuse_actions(&args.paths)?;
     let amend = |expectations: &mut Expectations| {
         args.policy.apply(&mut expectations.policy);
         for (name, frequency) in args.clock.iter().cloned() {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Context;
 use super::flags::TrustFlags;
+use super::{Context, paths};
 use crate::base::{Exit, Result};
 use crate::release::{self, Choice};
 use crate::views;
@@ -23,6 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    paths::refuse_actions(&args.paths)?;
     let choice = Choice { board: args.board.as_deref(), ..args.trust.choice() };
     context.tidy_up_on_interrupt()?;
     let verification = release::verify(&Workspace::find_or_bare()?, &args.paths, &choice)?;

@@ -144,6 +144,9 @@ pub struct TrialResult {
     /// The least slack of any check, hold included.
     pub worst_slack_ns: Option<f64>,
     pub fmax_mhz: Option<f64>,
+    /// The clock that `fmax_mhz` is of, where the design has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fmax_clock: Option<String>,
     pub cached: bool,
     /// What its tools took when they ran, without the steps that it shares with other trials.
     pub seconds: f64,

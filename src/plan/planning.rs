@@ -21,7 +21,7 @@ use super::{finish, messages, warnings};
 use crate::base::{Digest, Error, Location, Result, suggest};
 use crate::flow::{ChoiceSpec, STOCK_STRATEGY, StepSpec, Variables, unsupported};
 use crate::site::{self, OutsideInputs, OutsideView, StepSite, Toolchain, job_checks};
-use crate::timing::{Expectations, Judgement};
+use crate::timing::{Expectations, Judgement, Origin};
 
 const DEFAULT_MAX_TRIALS: usize = 16;
 
@@ -263,8 +263,14 @@ impl Plan {
 
     pub fn expectations(&self) -> Expectations {
         let (design, spec) = (&self.design, &self.design.flow.spec);
+        let mut clocks: Vec<_> = design.clocks.merged.iter().map(PlannedClock::declared).collect();
+        // The action that `sweep` makes up has its clocks from the command line.
+        if !design.target.action.command.is_empty() {
+            let own = clocks.iter_mut().filter(|clock| clock.origin == Some(Origin::Action));
+            own.for_each(|clock| clock.origin = Some(Origin::Flag));
+        }
         Expectations {
-            clocks: design.clocks.merged.iter().map(PlannedClock::declared).collect(),
+            clocks,
             board_clocks: design.clocks.of_board.iter().map(PlannedClock::declared).collect(),
             policy: design.target.action.policy.clone(),
             required_reports: spec.required_reports.clone(),

@@ -101,6 +101,10 @@ impl Search {
         decisions::should_drop(&self.model, trial, estimate)
     }
 
+    pub fn why_dropped(&self, estimate: Slack) -> String {
+        outlook::why_dropped(&self.model, estimate)
+    }
+
     pub fn outlook(&self) -> Outlook {
         let mut outlook = outlook::outlook(&self.model, self.refiner.results.values().copied());
         outlook.hopeless &= self.refinements(&[]).is_empty();

@@ -312,6 +312,11 @@ impl Model {
         chance < (fresh * saved).clamp(NO_CHANCE, SAFE_CHANCE)
     }
 
+    /// The slack that a trial with this estimate is likely to route to, and the slack that it must beat.
+    pub fn prospect(&self, estimate: Slack) -> Option<(f64, f64)> {
+        Some((self.calibration.predict(estimate.ns())?, self.threshold() - self.score_offset))
+    }
+
     /// The score that a trial must beat to matter. A policy may ask for more than zero slack, which
     /// shows as a failed trial that has more.
     pub fn threshold(&self) -> f64 {

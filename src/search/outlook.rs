@@ -73,6 +73,16 @@ fn likely_cost(model: &Model) -> Option<LikelyCost> {
     })
 }
 
+/// An estimate alone misleads: it may be positive, and yet routing loses more, or another trial did better.
+pub(super) fn why_dropped(model: &Model, estimate: Slack) -> String {
+    let Some((likely, needed)) = model.prospect(estimate) else {
+        return format!("its estimate after placement is {estimate}");
+    };
+    let [likely, needed] = [likely, needed].map(|ns| Slack::from_ps((ns * 1000.0).round() as i64));
+    let best = if needed.ps() == 0 { String::new() } else { format!(", short of the best so far, {needed}") };
+    format!("likely to route to {likely}{best} (placement estimated {estimate})")
+}
+
 impl Outlook {
     /// There are trials enough for a likely cost, and still there is none.
     pub fn doubts_seeds(&self) -> bool {
@@ -87,7 +97,10 @@ impl fmt::Display for Outlook {
         }
         let (low, high) = self.pass_rate;
         write!(f, "{} of {} met timing", self.passes, count(self.trials, "trial"))?;
-        write!(f, " (pass rate {:.0}% to {:.0}%, at 95% confidence)", low * 100.0, high * 100.0)?;
+        // With fewer trials, the interval takes in nearly every rate.
+        if self.trials >= LEAST_TRIALS_FOR_COST {
+            write!(f, " (pass rate {:.0}% to {:.0}%, at 95% confidence)", low * 100.0, high * 100.0)?;
+        }
         match self.best_slack {
             Some(slack) => write!(f, "; the best slack is {slack}.")?,
             None => write!(f, ".")?,

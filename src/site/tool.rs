@@ -47,7 +47,12 @@ impl Tool {
                     build: NOT_FOUND.into(),
                 });
             }
-            let install = spec.install.as_ref().map(|install| format!("{install}\n")).unwrap_or_default();
+            let set_up = format!("if it needs setting up, give [tools.{name}] a `setup` in bitsweep.toml");
+            let help = match &spec.install {
+                Some(install) if install.contains("setup") => install.clone(),
+                Some(install) => format!("{install}\n{set_up}"),
+                None => set_up,
+            };
             let programs = setup.programs(name).join(" or ");
             if programs.is_empty() {
                 let choices = spec.programs.join(" or ");
@@ -57,9 +62,7 @@ impl Tool {
                 "{programs} was not found on PATH{}",
                 shell::tail(setup_output)
             ))
-            .help(format!(
-                "{install}if it needs setting up, give [tools.{name}] a `setup` in bitsweep.toml"
-            )));
+            .help(help));
         };
         if let Some(lacking) = transcript.lacking.get(name) {
             let flow = &setup.flow.name;

@@ -32,6 +32,7 @@ impl Judged {
             wns_ns: timing.wns.map(Slack::ns),
             worst_slack_ns: timing.worst_slack().map(Slack::ns),
             fmax_mhz: timing.fmax_mhz,
+            fmax_clock: timing.fmax_clock().map(str::to_owned),
             cached: self.progress.cached,
             seconds: self.progress.own_seconds(plan),
             failing_clocks: timing.failing_clocks.clone(),

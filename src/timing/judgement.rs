@@ -74,6 +74,8 @@ pub enum Origin {
     Board,
     Constraints,
     Action,
+    /// `sweep --clock`. Templates see it as the action's.
+    Flag,
     Oscillator,
     Pll,
     /// From another clock, through a divider, a multiplexer or a cell that the reports do not name.
@@ -153,6 +155,13 @@ impl Judgement {
     /// The worst slack of any check.
     pub fn worst_slack(&self) -> Option<Slack> {
         self.worst
+    }
+
+    /// The clock that `fmax_mhz` is of, where there are several that it could be.
+    pub fn fmax_clock(&self) -> Option<&str> {
+        let mhz = self.fmax_mhz.filter(|_| self.clocks.len() > 1)?;
+        let clock = self.clocks.iter().find(|clock| clock.fmax_mhz == Some(mhz));
+        Some(clock.map_or("the kernel clock", |clock| &clock.name))
     }
 
     /// The check that has the worst slack.

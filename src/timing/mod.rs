@@ -6,6 +6,7 @@ mod expectations;
 mod figures;
 mod judge;
 mod judgement;
+mod miss;
 mod path;
 mod policy;
 mod ranking;
@@ -21,6 +22,7 @@ pub use evidence::{
 pub use expectations::{DeclaredClock, Expectations};
 pub use judge::{NO_SIGNOFF, judge};
 pub use judgement::{Check, Clock, FailureKind, Judgement, Origin, Verdict};
+pub use miss::{Miss, MissSize};
 pub use path::{SourceLine, TimedPath};
 pub use policy::{Ceiling, Policy};
 pub use ranking::{Merit, Prefer, gravity};

@@ -35,6 +35,11 @@ fn megahertz(mhz: f64) -> String {
     format!("{mhz:.2} MHz")
 }
 
+/// A rate, with the name of its clock where the design has several.
+pub fn named(rate: String, clock: Option<&str>) -> String {
+    clock.map_or(rate.clone(), |name| format!("{rate} on {}", shorten(&printable(name))))
+}
+
 /// Who or what set the clock's target.
 pub fn origin(clock: &Clock) -> Option<String> {
     let source_or = |otherwise: &str| clock.source.as_deref().map_or(otherwise.to_owned(), shorten);
@@ -42,6 +47,7 @@ pub fn origin(clock: &Clock) -> Option<String> {
         Origin::Board => "the board".to_owned(),
         Origin::Constraints => "a constraint".to_owned(),
         Origin::Action => "the action".to_owned(),
+        Origin::Flag => "--clock".to_owned(),
         Origin::Default => "the tool's default".to_owned(),
         Origin::Oscillator | Origin::Pll | Origin::Derived => source_or("another clock"),
     })

@@ -29,7 +29,7 @@ pub fn text(forecast: &Forecast) -> String {
     }
     text += if forecast.would_run.is_empty() { "nothing would run\n" } else { "would run, starting with:\n" };
     for next in forecast.would_run.iter().take(MOST_TRIALS) {
-        let _ = writeln!(text, "  {}  {}", trials::name(&next.trial), next.steps.join(", "));
+        let _ = writeln!(text, "  {}", trials::doing(&next.trial, &next.steps.join(", ")));
     }
     printable_lines(&text)
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use console::{Term, style};
 
-use super::trials;
+use super::{screen, trials};
 use crate::base::text::{printable, printable_lines};
 use crate::base::units;
 use crate::journal::{BuildState, Event, Observer, RunState, Stamped, TrialState};
@@ -41,7 +41,7 @@ impl Progress {
             }
             Event::StepStarted { build, trial, step, adopted, .. } if is_plain || *adopted => {
                 let verb = if *adopted { "adopted from an earlier run" } else { "started" };
-                (build, format!("{}  {step} {verb}", trials::name(&trial_of(build, trial)?.trial)))
+                (build, trials::doing(&trial_of(build, trial)?.trial, &format!("{step} {verb}")))
             }
             Event::Progress { build, trial, .. } if is_plain => {
                 let trial = trial_of(build, trial)?;
@@ -55,13 +55,8 @@ impl Progress {
                 } else {
                     String::new()
                 };
-                (
-                    build,
-                    format!(
-                        "{}  {step}: {reason}; trying again{when}",
-                        trials::name(&trial_of(build, trial)?.trial)
-                    ),
-                )
+                let line = trials::doing(&trial_of(build, trial)?.trial, &format!("{step} failed"));
+                (build, format!("{line}: {reason}; trying again{when}"))
             }
             Event::TrialEnded { build, trial, result } => {
                 self.cached_lines += usize::from(result.cached);
@@ -119,6 +114,7 @@ impl Observer for Progress {
     fn event(&mut self, Stamped { at, event }: &Stamped, run: &RunState) {
         let line = self.line(event, run);
         if line.is_some() || matches!(event, Event::BuildEnded { .. }) {
+            let line = line.map(|line| screen::fitted(&line, &Term::stderr()));
             let _ = self.draw(line.as_deref(), *at, run);
         }
     }

@@ -24,7 +24,7 @@ pub fn run(run: &RunState) -> String {
         let skipped = build.trials.len().saturating_sub(MOST_ROWS);
         for trial in &build.trials[skipped..] {
             let slack = trial.deciding_slack().map(trials::slack).unwrap_or_default();
-            let fmax = trial.result.fmax_mhz.map(|mhz| format!("{mhz:.2} MHz")).unwrap_or_default();
+            let fmax = escape(&trials::fmax(trial).unwrap_or_default());
             let time = if trial.result.cached {
                 "cached".to_owned()
             } else {

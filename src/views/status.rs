@@ -4,11 +4,14 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use super::columns::columns;
 use super::words::indented;
 use super::{diagnostic, run_json, summary, trials};
+use crate::base::Exit;
 use crate::base::text::printable_lines;
+use crate::base::units::show_seconds;
 use crate::journal::past::RunStatus;
-use crate::journal::{RunState, TrialState};
+use crate::journal::{BuildState, Outcome, RunState, TrialState};
 
 const MOST_ENDED_TRIALS: usize = 20;
 
@@ -30,6 +33,60 @@ pub fn text(runs: &[(RunStatus, RunState)]) -> String {
     match runs {
         [] => "no runs yet".to_owned(),
         runs => runs.iter().map(|(status, run)| run_text(*status, run)).collect::<Vec<_>>().join("\n"),
+    }
+}
+
+/// One row for each build of each run.
+pub fn table(runs: &[(RunStatus, RunState)]) -> String {
+    if runs.is_empty() {
+        return text(runs);
+    }
+    let rows = runs.iter().flat_map(|(status, run)| {
+        let unfinished = match status {
+            RunStatus::Running => "running",
+            RunStatus::Abandoned => "abandoned",
+            RunStatus::Ended => ending(run.exit()),
+        };
+        let row = |build: &BuildState| {
+            let seconds = if build.outcome.is_some() { build.seconds } else { run.seconds };
+            [
+                run.id.clone(),
+                build.name(),
+                build.outcome.as_ref().map_or(unfinished, result).to_owned(),
+                build.best().and_then(|best| best.deciding_slack()).map(trials::slack).unwrap_or_default(),
+                build.trials_not_cancelled().to_string(),
+                show_seconds(seconds),
+            ]
+        };
+        let mut rows: Vec<_> = run.builds.iter().map(row).collect();
+        // A swept command can fail after its builds, or before any.
+        if rows.is_empty() || run.error.is_some() {
+            let build = if rows.is_empty() { "" } else { "its command" };
+            rows.push([run.id.as_str(), build, unfinished, "", "", ""].map(String::from));
+        }
+        rows
+    });
+    columns(["RUN", "BUILD", "RESULT", "SLACK", "TRIALS", "TIME"], rows)
+        + "\n`bitsweep status RUN` shows one run in full."
+}
+
+fn result(outcome: &Outcome) -> &'static str {
+    match outcome.exit {
+        _ if outcome.waived => "waived",
+        Exit::Done => "met",
+        exit => ending(exit),
+    }
+}
+
+fn ending(exit: Exit) -> &'static str {
+    match exit {
+        Exit::Done => "ended",
+        Exit::Failed => "error",
+        Exit::BadInput => "bad input",
+        Exit::TimingMissed => "missed",
+        Exit::TimingUnproven => "unproven",
+        Exit::Site => "site fault",
+        Exit::Interrupted => "interrupted",
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
+use super::next_step::next_step;
 use super::words::indented;
 use super::{clocks, timing, trials};
 use crate::base::text::printable_lines;
@@ -30,7 +31,7 @@ pub fn headline(build: &BuildState, outcome: &Outcome) -> String {
 pub fn figures(build: &BuildState, outcome: &Outcome) -> Vec<String> {
     let Some(winner) = build.best().filter(|_| outcome.winner.is_some()) else { return Vec::new() };
     let slack = winner.deciding_slack().map(|ns| format!("slack {}", trials::slack(ns)));
-    let fmax = winner.result.fmax_mhz.filter(|_| !outcome.waived).map(|mhz| format!("Fmax {mhz:.2} MHz"));
+    let fmax = trials::fmax(winner).filter(|_| !outcome.waived).map(|fmax| format!("Fmax {fmax}"));
     slack.into_iter().chain(fmax).collect()
 }
 
@@ -78,7 +79,7 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
     let is_explained = outcome.verdict != Verdict::Met && outcome.stop_reason != StopReason::Interrupted;
     if let (Some(best), Some(judgement), true) = (build.best(), &outcome.timing, is_explained) {
         let _ = writeln!(text, "  best trial: {}", best.trial);
-        text += &indented(&clocks::lines(judgement).join("\n"));
+        text += &indented(&indented(&clocks::lines(judgement).join("\n")));
         text += &indented(&timing::failure(judgement));
         if let Some(log) = &best.result.log {
             let _ = writeln!(text, "  log: {}", log.display());
@@ -128,33 +129,4 @@ fn failing_clocks(build: &BuildState) -> IndexMap<&str, Vec<String>> {
         }
     }
     clocks
-}
-
-/// Spells out no command, since one without the user's own flags, such as `--margin`, would ask for less.
-fn next_step(build: &BuildState, outcome: &Outcome) -> String {
-    let outlook = outcome.outlook.as_ref();
-    let likely = outlook.and_then(|outlook| outlook.likely_cost.as_ref()).map(|cost| cost.trials);
-    let more =
-        format!("the same command with `--more {}`", likely.unwrap_or(build.trials.len()).clamp(4, 100));
-    let advice = match (outcome.stop_reason, outcome.verdict) {
-        (StopReason::Unconstrained, _) => "add or correct the constraint, and build again".to_owned(),
-        (StopReason::Hopeless, _) => {
-            format!("change the design or its constraints; {more} tries on regardless")
-        }
-        (StopReason::Budget, _) => {
-            "the same command goes on from the trials that finished; a larger --budget gives it longer"
-                .to_owned()
-        }
-        (_, Verdict::Incomplete) if outcome.timing.is_some() => {
-            "read the log to see why the timing reports are not whole".to_owned()
-        }
-        (_, Verdict::Failed) if outcome.timing.as_ref().is_some_and(|timing| !timing.seed_can_help()) => {
-            "mend or waive what failed, since further trials would fail alike".to_owned()
-        }
-        _ if outlook.is_some_and(|outlook| outlook.doubts_seeds()) => {
-            format!("shorten the paths, or lower the clock; or {more} tries further trials")
-        }
-        _ => format!("{more} tries further trials; or shorten the paths, or lower the clock"),
-    };
-    format!("next: {advice}")
 }

@@ -10,7 +10,7 @@ use super::words::shorten;
 use crate::base::text::printable;
 use crate::base::units::count;
 use crate::reports::ReportSet;
-use crate::timing::{Clock, Frequency, Judgement, Slack, TimedPath, Verdict};
+use crate::timing::{Clock, Frequency, Judgement, Miss, Slack, TimedPath, Verdict};
 
 const MOST_CLOCKS: usize = 8;
 const MOST_PATHS: usize = 5;
@@ -24,12 +24,17 @@ pub fn failure(judgement: &Judgement) -> String {
     }
     if judgement.verdict == Verdict::Failed {
         let failing = judgement.clocks.iter().filter(|clock| clock.slack_ns.is_some_and(Slack::is_negative));
-        text += &section("Failing clocks", failing.map(clock_line).collect(), MOST_CLOCKS);
+        let failing: Vec<String> = failing.map(clock_line).collect();
+        // Of a single clock, the reason has said as much.
+        if failing.len() > 1 {
+            text += &section("Failing clocks", failing, MOST_CLOCKS);
+        }
         let missed = judgement.paths.iter().filter(|path| path.slack.is_negative());
         text += &section("Worst paths", missed.take(MOST_PATHS).map(path_lines).collect(), MOST_PATHS);
     }
     if let Some(advice) = judgement.advice() {
         let _ = write!(text, "\n{advice}\n");
+        text.extend(Miss::of(judgement).map(|miss| miss.describe() + "\n"));
     }
     text
 }
@@ -82,7 +87,8 @@ pub fn figures(timing: &Judgement) -> String {
     let slacks = [("setup", timing.wns), ("hold", timing.whs), ("pulse width", timing.wpws)];
     let mut parts: Vec<String> =
         slacks.iter().filter_map(|(name, slack)| Some(format!("{name} {}", (*slack)?))).collect();
-    parts.extend(timing.fmax_mhz.map(|mhz| format!("Fmax {}", Frequency::from_mhz(mhz))));
+    let fmax = timing.fmax_mhz.map(|mhz| format!("Fmax {}", Frequency::from_mhz(mhz)));
+    parts.extend(fmax.map(|fmax| clocks::named(fmax, timing.fmax_clock())));
     // Figures against the tool's default clock would only mislead.
     if parts.is_empty() || timing.verdict == Verdict::Unconstrained {
         String::new()

@@ -1,11 +1,13 @@
 //! One line about a trial.
 
+use super::clocks;
 use crate::base::units;
 use crate::journal::{BuildState, TrialHistory, TrialState};
 use crate::plan::Trial;
 
-pub fn name(trial: &Trial) -> String {
-    format!("{:<22}", format!("seed {:<3} {}", trial.seed, trial.method()))
+/// Something that a trial does or would do, in the columns of its other lines.
+pub fn doing(trial: &Trial, what: &str) -> String {
+    format!("seed {:<3}  {what:<29}  {}", trial.seed, trial.method())
 }
 
 pub fn slack(ns: f64) -> String {
@@ -27,9 +29,8 @@ pub fn at_work(build: &BuildState) -> impl Iterator<Item = &TrialHistory> {
 }
 
 pub fn running(trial: &TrialHistory, now: f64) -> String {
-    let estimate = trial.estimate_ns.map(slack).unwrap_or_default();
     let time = units::show_seconds((now - trial.started_at).max(0.0));
-    format!("{}  {:<13} {estimate:>10}  {time}", name(&trial.trial), trial.stage)
+    row(&trial.trial, &trial.stage, trial.estimate_ns, &time)
 }
 
 /// The verdict, or else the state.
@@ -40,16 +41,24 @@ pub fn result(trial: &TrialHistory) -> String {
         .map_or_else(|| trial.result.state.name().replace('_', " "), |verdict| verdict.to_string())
 }
 
+/// `None` where the reports give no Fmax.
+pub fn fmax(trial: &TrialHistory) -> Option<String> {
+    Some(clocks::named(format!("{:.2} MHz", trial.result.fmax_mhz?), trial.result.fmax_clock.as_deref()))
+}
+
 pub fn ended(trial: &TrialHistory) -> String {
     let time =
         if trial.result.cached { "cached".to_owned() } else { units::show_seconds(trial.result.seconds) };
-    let slack = trial.deciding_slack().map(slack).unwrap_or_default();
-    let mut line = format!("{}  {:<13} {slack:>10}  {time:<6}", name(&trial.trial), result(trial));
-    if let Some(mhz) = trial.result.fmax_mhz {
-        line += &format!("  {mhz:.2} MHz");
-    }
+    let mut line = row(&trial.trial, &result(trial), trial.deciding_slack(), &time);
+    line.extend(fmax(trial).map(|fmax| format!(", {fmax}")));
     if let Some(message) = trial.result.message.as_ref().filter(|_| trial.result.verdict.is_none()) {
-        line += &format!("  {}", message.lines().next().unwrap_or_default());
+        line += &format!(": {}", message.lines().next().unwrap_or_default());
     }
-    line.trim_end().to_owned()
+    line
+}
+
+/// The strategy comes last, since its name can be long and would spoil the columns after it.
+fn row(trial: &Trial, state: &str, slack_ns: Option<f64>, time: &str) -> String {
+    let slack = slack_ns.map(slack).unwrap_or_default();
+    format!("seed {:<3}  {state:<10} {slack:>10}  {time:<6}  {}", trial.seed, trial.method())
 }

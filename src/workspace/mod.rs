@@ -91,7 +91,10 @@ impl Workspace {
                 "no workspace: no {SETTINGS_FILE} or actions/ in or above {}",
                 here.display()
             ))
-            .help("start one with `bitsweep init` or `bitsweep import PATH`, or name one with `-C DIR`")
+            .help(
+                "start one with `bitsweep init` or `bitsweep import PATH`, or name one with `-C DIR`\n\
+                 a build of your own needs none: `bitsweep sweep -- make`",
+            )
         })?)
     }
 

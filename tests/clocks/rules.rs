@@ -48,6 +48,24 @@ fn every_summary_shows_the_clock_and_where_its_target_came_from() {
 }
 
 #[test]
+fn with_two_clocks_an_fmax_names_its_own_and_a_flag_is_named_as_the_origin() {
+    let slow = "reg s = 0; always @(posedge made) s <= !s;";
+    let counter = COUNTER.replace("n[3]", "n[3] ^ s");
+    let sandbox = design("clk", &format!("wire made; {OSCILLATOR} {slow} {counter}"));
+    let ran = sandbox.run("build --seeds 1").exits(0);
+    assert!(
+        ran.stdout().contains(" MHz on made (1 trial") && ran.stderr().contains(" MHz on made\n"),
+        "{}",
+        ran.text()
+    );
+    sandbox.run("timing Images/a/icebreaker/latest").exits(0).says(" MHz on made)");
+    sandbox.shell("yosys -q -p 'synth_ice40 -json top.json' actions/a/top.v").exits(0);
+    let sweep = format!("sweep top.json --seeds 1 --board icebreaker --constraints {PINS} --clock clk=20MHz");
+    sandbox.run(&sweep).exits(0).says("clock clk: target 20.00 MHz from --clock");
+    sandbox.run("verify Images/top/icebreaker/latest").exits(0);
+}
+
+#[test]
 fn the_boards_clock_does_not_follow_its_name_to_another_pin() {
     let sandbox = design("clk", COUNTER);
     sandbox.replace(PINS, "35", "20").run("build --seeds 1").exits(4).says("`clk` has no constraint");

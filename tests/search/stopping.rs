@@ -48,6 +48,15 @@ fn a_trial_is_dropped_on_an_estimate_that_has_proved_itself() {
 }
 
 #[test]
+fn a_trial_that_is_dropped_on_a_positive_estimate_says_what_it_would_route_to() {
+    let toy = Toy::passing(&[]);
+    toy.on("implement", &slack_ps("luck + 2550")).on_seed(10, "slack=0.188").on_seed(12, "slack=3.010");
+    toy.on("implement", "echo placed $slack").on("implement", &slack_ps("luck - 450"));
+    toy.on_seed(10, &Toy::gate("routed")).on_seed(12, "slack=0.010");
+    toy.run("build --jobs 1").exits(0).says("likely to route to -2.812 ns (placement estimated +0.188 ns)");
+}
+
+#[test]
 fn an_estimate_that_foretells_nothing_drops_nothing() {
     finishes_seed_10(&with_estimates("-50 - luck"), "build --json --jobs 1");
 }

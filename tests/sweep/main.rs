@@ -14,6 +14,7 @@ mod resuming;
 mod retrying;
 mod several_runs;
 mod shared_cache;
+mod terminal;
 
 use serde_json::Value;
 

@@ -10,6 +10,7 @@ use crate::views::run_json::EventStream;
 use crate::views::{junit, run_markdown};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
 pub struct OutputFlags {
     /// Write JUnit XML, with a case for each build
     #[arg(long, value_name = "FILE")]

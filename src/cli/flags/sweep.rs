@@ -7,14 +7,15 @@ use crate::base::units;
 use crate::workspace::{Goal, Seeds, SweepSettings};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Search")]
 pub struct SweepFlags {
-    /// Seeds to try, in this order: 7, 2,3,63 or 1..16
+    /// Seeds to try, in order, such as `7`, `2,3,63` or `1..16`
     #[arg(long, visible_alias = "seed")]
     seeds: Option<Seeds>,
     /// Strategies to try; `bitsweep list strategies` names them
-    #[arg(long, visible_alias = "strategy", value_delimiter = ',')]
+    #[arg(long, visible_alias = "strategy", value_name = "NAMES", value_delimiter = ',')]
     strategies: Option<Vec<String>>,
-    /// first: stop at a pass. best: try all, keep the best. fmax: search for the highest clock
+    /// `first` stops at a pass, `best` tries all and keeps the best, and `fmax` seeks the highest clock
     #[arg(long)]
     goal: Option<Goal>,
     /// End the sweep after this long, such as 6h

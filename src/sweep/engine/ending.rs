@@ -62,7 +62,8 @@ pub fn cancel_unfinished_trials(run: &mut Services, build: &mut Build) {
 pub fn drop_if_lost(run: &mut Services, build: &mut Build, id: TrialId, estimate: Slack) -> bool {
     let is_lost = build.may_drop_trials() && build.search.should_drop(build.trials.trial(id), estimate);
     if is_lost {
-        drop_trial(run, build, id, format!("its estimate after placement is {estimate}"));
+        let why = build.search.why_dropped(estimate);
+        drop_trial(run, build, id, why);
     }
     is_lost
 }

@@ -15,9 +15,9 @@ pub fn check(policy: &Policy, figures: &Judgement, resources: &Resources, eviden
     }
     match (policy.min_fmax, figures.fmax_mhz.map(Frequency::from_mhz)) {
         (Some(least), Some(fmax)) if fmax < least => {
-            evidence
-                .failures
-                .push((FailureKind::Margin, format!("Fmax is {fmax}, under the required {least}")));
+            let clock = figures.fmax_clock().map(|name| format!(" on {name}")).unwrap_or_default();
+            let reason = format!("Fmax is {fmax}, under the required {least}{clock}");
+            evidence.failures.push((FailureKind::Margin, reason));
         }
         (Some(_), None) => evidence.incomplete.push(unproven("Fmax")),
         _ => {}

@@ -51,7 +51,7 @@ pub fn clock_from_board<'e>(sources: &ClockSources, evidence: &'e Evidence) -> O
     let mut from_board: Vec<bool> = Vec::new();
     for (place, net) in sources.tree.nets.iter().enumerate() {
         from_board.push(match traced_origin(sources, place, evidence) {
-            Origin::Action | Origin::Constraints => false,
+            Origin::Action | Origin::Flag | Origin::Constraints => false,
             _ => sources.board_clock(net).is_some() || net.inputs.iter().any(|input| from_board[input.net]),
         });
     }
