@@ -59,12 +59,16 @@ fn widths<const N: usize>(rows: &[[String; N]], room: usize) -> [Option<usize>; 
     {
         widths[column] = None;
     }
-    // Spare room goes first to the columns that need the least of it to be whole.
-    let mut order: [usize; N] = std::array::from_fn(|column| column);
-    order.sort_by_key(|&column| whole[column] - least[column]);
-    for column in order {
-        let spare = room.saturating_sub(total(&widths));
-        widths[column] = widths[column].map(|width| whole[column].min(width.saturating_add(spare)));
+    // Spare room goes, a letter at a time, to the column whose text takes the most lines.
+    let letters: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).sum());
+    let crowding = |(column, width): (usize, Option<usize>)| {
+        let width = width.filter(|width| *width < whole[column])?;
+        Some((letters[column] * 100 / width, column, width))
+    };
+    while total(&widths) < room
+        && let Some((_, column, width)) = widths.into_iter().enumerate().filter_map(crowding).max()
+    {
+        widths[column] = Some(width + 1);
     }
     widths
 }

@@ -22,7 +22,7 @@ pub fn next_step(build: &BuildState, outcome: &Outcome) -> String {
         }
         _ => after_a_miss(build, outcome),
     };
-    format!("next: {advice}")
+    format!("next: {}", advice.replace('\n', "\n      "))
 }
 
 fn after_a_miss(build: &BuildState, outcome: &Outcome) -> String {
@@ -33,7 +33,7 @@ fn after_a_miss(build: &BuildState, outcome: &Outcome) -> String {
             .to_owned()
     } else {
         let more = likely.unwrap_or(build.trials.len()).clamp(LEAST_MORE, MOST_MORE);
-        format!("the same command with `--more {more}` tries further trials")
+        format!("the same command with `--more {more}` runs more trials")
     };
     let timing = outcome.timing.as_ref();
     let Some(change) = change(build, timing.and_then(|timing| timing.failure_kind)) else { return go_on };
@@ -47,11 +47,11 @@ fn after_a_miss(build: &BuildState, outcome: &Outcome) -> String {
         if size == Some(MissSize::Medium) && is_all_stock && outcome.stop_reason != StopReason::Hopeless {
             "try other options of the tools, as a build that lists no seeds does where the flow has them"
         } else if is_unlikely || size == Some(MissSize::Large) {
-            return format!("{change}\n      to try on regardless, {go_on}");
+            return format!("{change}\nor, against the odds, {go_on}");
         } else {
             &go_on
         };
-    format!("{otherwise}\n      or {change}")
+    format!("{otherwise}\nor {change}")
 }
 
 /// What would cure the failure, whatever the seed.
@@ -76,5 +76,5 @@ fn change(build: &BuildState, kind: Option<FailureKind>) -> Option<String> {
             "check the clocks and constraints of the failing paths"
         }
     };
-    Some(format!("{cure}; `bitsweep explain {}` shows where they are", sh(&build.action)))
+    Some(format!("{cure}\n`bitsweep explain {}` shows where they are in your source", sh(&build.action)))
 }

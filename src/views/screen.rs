@@ -53,9 +53,9 @@ fn options<'a>(width: usize) -> Options<'a> {
         .break_words(false)
 }
 
-/// Splits at spaces, but keeps whole what a reader would copy: a path, text in backticks, and a run of options.
+/// Splits at spaces, but keeps whole what a reader would copy: a path, quoted text, and a run of options.
 fn pieces(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
-    let words: Vec<_> = pattern!(r"(`[^`]*`|[^ ])+").find_iter(line).collect();
+    let words: Vec<_> = pattern!(r#"(`[^`]*`|"[^"]*"|[^ ])+"#).find_iter(line).collect();
     let is_option = |word: &str| word.starts_with("--");
     let may_part = |before: &str, after: &str| {
         !is_option(before)

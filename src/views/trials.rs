@@ -5,9 +5,9 @@ use crate::base::units;
 use crate::journal::{BuildState, TrialHistory, TrialState};
 use crate::plan::Trial;
 
-/// Something that a trial does or would do, in the columns of its other lines.
+/// Something that a trial does or would do.
 pub fn doing(trial: &Trial, what: &str) -> String {
-    format!("seed {:<3}  {what:<29}  {}", trial.seed, trial.method())
+    format!("seed {:<3}  {what:<17}  {}", trial.seed, trial.method())
 }
 
 pub fn slack(ns: f64) -> String {
@@ -30,7 +30,7 @@ pub fn at_work(build: &BuildState) -> impl Iterator<Item = &TrialHistory> {
 
 pub fn running(trial: &TrialHistory, now: f64) -> String {
     let time = units::show_seconds((now - trial.started_at).max(0.0));
-    row(&trial.trial, &trial.stage, trial.estimate_ns, &time)
+    row(&trial.trial, &trial.stage, trial.estimate_ns, &time, None)
 }
 
 /// The verdict, or else the state.
@@ -49,8 +49,7 @@ pub fn fmax(trial: &TrialHistory) -> Option<String> {
 pub fn ended(trial: &TrialHistory) -> String {
     let time =
         if trial.result.cached { "cached".to_owned() } else { units::show_seconds(trial.result.seconds) };
-    let mut line = row(&trial.trial, &result(trial), trial.deciding_slack(), &time);
-    line.extend(fmax(trial).map(|fmax| format!(", {fmax}")));
+    let mut line = row(&trial.trial, &result(trial), trial.deciding_slack(), &time, fmax(trial));
     if let Some(message) = trial.result.message.as_ref().filter(|_| trial.result.verdict.is_none()) {
         line += &format!(": {}", message.lines().next().unwrap_or_default());
     }
@@ -58,7 +57,8 @@ pub fn ended(trial: &TrialHistory) -> String {
 }
 
 /// The strategy comes last, since its name can be long and would spoil the columns after it.
-fn row(trial: &Trial, state: &str, slack_ns: Option<f64>, time: &str) -> String {
+fn row(trial: &Trial, state: &str, slack_ns: Option<f64>, time: &str, fmax: Option<String>) -> String {
     let slack = slack_ns.map(slack).unwrap_or_default();
-    format!("seed {:<3}  {state:<10} {slack:>10}  {time:<6}  {}", trial.seed, trial.method())
+    let fmax = fmax.map(|fmax| format!("{fmax:>10}  ")).unwrap_or_default();
+    format!("seed {:<3}  {state:<10} {slack:>10}  {time:<6}  {fmax}{}", trial.seed, trial.method())
 }
