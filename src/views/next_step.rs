@@ -43,14 +43,16 @@ fn after_a_miss(build: &BuildState, outcome: &Outcome) -> String {
         || outlook.is_some_and(|outlook| outlook.doubts_seeds())
         || likely.is_some_and(|trials| trials > MOST_MORE);
     let is_all_stock = build.trials.iter().all(|record| record.trial.method() == STOCK_STRATEGY);
-    let otherwise =
-        if size == Some(MissSize::Medium) && is_all_stock && outcome.stop_reason != StopReason::Hopeless {
-            "try other options of the tools, as a build that lists no seeds does where the flow has them"
-        } else if is_unlikely || size == Some(MissSize::Large) {
-            return format!("{change}\nor, against the odds, {go_on}");
-        } else {
-            &go_on
-        };
+    let otherwise = if size == Some(MissSize::Medium)
+        && is_all_stock
+        && outcome.stop_reason != StopReason::Hopeless
+    {
+        "try other strategies, which can gain more than seeds; with no seeds listed, the search tries them"
+    } else if is_unlikely || size == Some(MissSize::Large) {
+        return format!("{change}\nor, against the odds, {go_on}");
+    } else {
+        &go_on
+    };
     format!("{otherwise}\nor {change}")
 }
 

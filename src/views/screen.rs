@@ -32,7 +32,7 @@ fn hanging(line: &str, width: usize) -> String {
     let margin = line.len() - text.len();
     let stops = pattern!(r"  +(fix: )?|^(error|warning|help|fix|next): ").find_iter(text);
     let stops = stops.map(|stop| margin + measure_text_width(&text[..stop.end()]));
-    let hang = stops.filter(|stop| *stop <= width / 2).last().unwrap_or(margin + 2);
+    let hang = stops.filter(|stop| *stop <= width / 3).last().unwrap_or(margin + 2);
     let hang = " ".repeat(hang);
     textwrap::wrap(text, options(width).initial_indent(&line[..margin]).subsequent_indent(&hang)).join("\n")
 }
@@ -80,8 +80,8 @@ mod tests {
             "  help: one two three\n        four five"
         );
         assert_eq!(
-            hanging("  ok  disk  one two three four", 24),
-            "  ok  disk  one two\n            three four"
+            hanging("  ok  disk  one two three four five six", 36),
+            "  ok  disk  one two three four five\n            six"
         );
         assert_eq!(hanging("  one two three four five six", 24), "  one two three four\n    five six");
     }

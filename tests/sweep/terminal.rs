@@ -19,7 +19,7 @@ fn next_step_at(target_mhz: u32, flags: &str) -> (String, String) {
 fn the_first_advice_follows_the_size_of_the_miss() {
     for (target_mhz, size, first) in [
         (82, "small: the path must lose 3%", "the same command with `--more 4`"),
-        (94, "not small: the path must lose 15%", "try other options of the tools"),
+        (94, "not small: the path must lose 15%", "try other strategies"),
         (115, "large: the path must lose 31%", "shorten the failing paths, or lower the clock"),
     ] {
         let (next, text) = next_step_at(target_mhz, "--seeds 1,2");
