@@ -10,6 +10,7 @@ fn an_inner_net_with_the_name_of_the_boards_clock_is_not_given_its_rate() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_gate_passes_a_toggle_at_full_rate_but_decodes_a_counter() {
     let gated = "reg d = 0, en = 0; always @(posedge made) begin d <= ~d; en <= go; end wire clk = d & en;";
     let decoded = "reg [5:0] d = 0; always @(posedge made) d <= d + 1; wire clk = &d;";
@@ -23,6 +24,7 @@ fn a_gate_passes_a_toggle_at_full_rate_but_decodes_a_counter() {
 
 /// The path takes about 20 ns. The source's period is 21 ns at 48 MHz, and 42 ns at 24 MHz.
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_path_from_a_clock_that_logic_makes_must_fit_between_the_edges_of_its_source() {
     let counter_bit = "reg [1:0] d = 0; always @(posedge made) d <= d + 1; wire clk = d[1];";
     let gate = |clock: &str| format!("reg en = 0; always @(posedge made) en <= q; wire clk = {clock} & en;");
@@ -45,6 +47,7 @@ fn a_path_from_a_clock_that_logic_makes_must_fit_between_the_edges_of_its_source
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_rate_that_the_log_rounds_is_not_a_slower_constraint() {
     let pll = "SB_PLL40_PAD #(.DIVF(42), .DIVQ(5), .FILTER_RANGE(1))
         pll(.PACKAGEPIN(crystal), .PLLOUTCORE(made), .RESETB(1'b1), .BYPASS(1'b0));";

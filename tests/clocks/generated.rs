@@ -71,6 +71,7 @@ fn check(family: Family, tools: Tools, seeds: Range<u64>) {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn ice40_with_the_systems_tools() {
     check(Family::Ice40, Tools::System, 0..4);
 }

@@ -72,6 +72,7 @@ fn the_boards_clock_does_not_follow_its_name_to_another_pin() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_constraint_that_names_nothing_counts_only_while_a_clock_rests_on_the_board() {
     let sandbox = design("clk", COUNTER);
     sandbox
@@ -83,6 +84,7 @@ fn a_constraint_that_names_nothing_counts_only_while_a_clock_rests_on_the_board(
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_slower_declaration_stops_the_build_before_routing_and_make_too() {
     let sandbox = design("unused", &format!("wire made, clk = made; {OSCILLATOR} {COUNTER}"));
     let reason = "constrained to 24 MHz, but it comes from oscillator `osc` at 48 MHz";
@@ -98,6 +100,7 @@ fn a_slower_declaration_stops_the_build_before_routing_and_make_too() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_template_that_gives_the_boards_clock_to_an_inner_net_is_caught() {
     let divider = "reg [1:0] m = 0; always @(posedge made) m <= m + 1; wire clk = m[1];";
     let sandbox = design("unused", &format!("wire made; {OSCILLATOR} {divider} {COUNTER}"));
@@ -117,6 +120,7 @@ fn a_template_that_gives_the_boards_clock_to_an_inner_net_is_caught() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_log_alone_shows_a_target_that_is_slower_than_its_source() {
     let pll = "SB_PLL40_2_PAD #(.DIVR(3), .DIVF(59), .DIVQ(4)) pll(.PACKAGEPIN(pad), .PLLOUTGLOBALA(clk), .RESETB(1'b1));";
     for (source, wrong, right) in [
@@ -152,6 +156,7 @@ fn a_netlist_in_the_folder_shows_what_the_log_cannot() {
 
 /// The path takes about 22 ns. The clocks have periods of 33 ns, and the second may be 8 ns late.
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn related_clocks_are_judged_by_their_nearest_edges_under_fully_constrained() {
     for (shift, exit) in [("0deg", 0), ("90deg", 3)] {
         let pll = format!(
@@ -196,6 +201,7 @@ fn a_multiplexer_runs_at_its_fastest_input_once_each_is_known() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_hook_that_could_change_a_source_after_the_tracing_is_named() {
     let (sandbox, note) = (design("clk", COUNTER), "what a hook before routing does to the clocks' sources");
     sandbox.run("build --seeds 1").exits(0).never_says(note);

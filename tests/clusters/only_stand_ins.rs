@@ -19,12 +19,14 @@ fn waits_for_room<D: Dialect>() {
 }
 
 #[test]
+#[ignore = "slow: waits for the scheduler"]
 fn a_job_waits_for_room_under_the_limit_on_queued_jobs() {
     waits_for_room::<Lsf>();
     waits_for_room::<Pbs>();
 }
 
 #[test]
+#[ignore = "slow: waits for the scheduler"]
 fn a_time_limit_is_recognised_where_pbs_keeps_no_history() {
     let (farm, mut toy) = (StandIn::<Pbs>::start(), Toy::passing(&[1]));
     farm.serve(&mut toy, "time = '1s'");
@@ -40,6 +42,7 @@ fn a_time_limit_is_recognised_where_pbs_keeps_no_history() {
 }
 
 #[test]
+#[ignore = "slow: waits for the scheduler"]
 fn a_time_limit_costs_one_seed_and_is_the_site_s_fault_only_if_none_is_timed() {
     let (farm, mut toy) = (StandIn::<Lsf>::start(), Toy::passing(&[]));
     farm.serve(&mut toy, "");

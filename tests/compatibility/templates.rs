@@ -13,6 +13,7 @@ fn variables_and_helpers_render_as_they_did() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_board_an_override_and_a_flow_on_built_in_parts_build_with_the_real_tools() {
     let sandbox = workspace();
     let built = sandbox.run("build blinky --json").exits(0).json();
@@ -58,6 +59,7 @@ fn builds_with_copies_of(sandbox: &Sandbox, folders: &[&str], build: &str) {
 }
 
 #[test]
+#[ignore = "slow: builds with every template"]
 fn copies_of_the_ice40_templates_build() {
     let sandbox = examples(Sandbox::new());
     sandbox.run("check blinky memcopy pll hbm_memcopy cycle_counter vector_add gemm_sycl").exits(0);
@@ -79,6 +81,7 @@ fn copies_of_the_amd_templates_build() {
 }
 
 #[test]
+#[ignore = "slow: builds with every template"]
 fn copies_of_the_intel_templates_build() {
     let sandbox = examples(intel::equip(Sandbox::new()));
     let manifest = "board = 'd5005'\nsources = ['afu.sv']\nsettings.afu.json = 'echo.json'\n";

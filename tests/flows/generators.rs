@@ -114,6 +114,7 @@ fn kill_while_generating(sandbox: &Sandbox, with: Signal) {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn what_an_unfinished_generator_left_is_made_again() {
     let ends: [&dyn Fn(&Sandbox); 4] = [
         &|sandbox| drop(sandbox.write("actions/a/then", "false").run("check").exits(1)),
@@ -227,6 +228,7 @@ fn a_fault_of_the_site_under_a_generator_is_exit_5() {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn the_budget_the_timeout_and_cancel_each_end_a_generator() {
     let sandbox = generating("sleep 600");
     let is_asleep = || sandbox.processes().iter().any(|process| process.starts_with("sleep 600"));

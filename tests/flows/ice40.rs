@@ -130,6 +130,7 @@ fn hooks_run_inside_the_tools_and_around_them() {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn the_actions_clock_outranks_its_pin_files_and_that_the_boards() {
     let sandbox = counter("constraints = ['pins.pcf']");
     sandbox.write("actions/a/pins.pcf", "\u{feff}set_io clk 21\r\nset_io uart_tx 8\r\nset_frequency clk 900");

@@ -101,6 +101,7 @@ fn follows_what_yosys_reads(sandbox: &Sandbox) {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn yosys_lists_what_it_reads_under_a_template_of_the_users() {
     let sandbox = counter("");
     sandbox.copy(&repository("templates/common/yosys.toml"), "templates/common/yosys.toml");

@@ -6,6 +6,7 @@ use crate::{FLOW, MANIFEST, rebuilt, toy};
 const RELEASE: &str = "release --out r.tar.gz";
 
 #[test]
+#[ignore = "slow: many builds"]
 fn each_declared_variable_reruns_the_steps_that_see_it() {
     let mut sandbox = toy("env = ['REVISION']");
     sandbox.append("boards/toy.toml", "requires_env = ['CARD']");

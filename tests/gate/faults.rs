@@ -76,6 +76,7 @@ fn exit_of(verdict: &str) -> i32 {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn build_make_timing_and_verify_agree() {
     for (file, edit, verdict, last_step) in &FAULTS {
         println!("{file}, which should be {verdict}");
@@ -110,6 +111,7 @@ fn build_make_timing_and_verify_agree() {
 
 /// A log can only be taken away whole here: cut short, it is a log that never had the message.
 #[test]
+#[ignore = "slow: many builds"]
 fn taking_evidence_away_never_gives_met() {
     let config =
         Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };

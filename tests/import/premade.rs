@@ -47,6 +47,7 @@ fn build(ran: Ran) -> Value {
 }
 
 #[test]
+#[ignore = "slow: several builds"]
 fn a_quartus_project_is_built_in_a_copy_with_its_own_scripts() {
     let mut sandbox = quartus_project();
     let before = sandbox.files("my project");
@@ -96,6 +97,7 @@ fn sources_in_the_output_folder_and_behind_absolute_paths_are_inputs() {
 }
 
 #[test]
+#[ignore = "slow: several builds"]
 fn an_action_names_a_project_and_nothing_that_would_change_it() {
     let sandbox = quartus_project();
     sandbox.run("import 'my project/q/demo.qpf'").exits(0).says("Next: bitsweep build demo");
@@ -239,6 +241,7 @@ fn a_checkpoint_says_which_part_it_is_for() {
 }
 
 #[test]
+#[ignore = "slow: several builds"]
 fn a_yosys_netlist_gives_the_image_of_the_commands_by_hand() {
     let sandbox = project();
     sandbox

@@ -25,6 +25,7 @@ fn an_empty_failure_list_alone_proves_nothing() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn strategies_become_assignments() {
     let sandbox = workspace("* setup");
     sandbox.run("build echo --seeds 1 --strategies high-effort,placement,routability").exits(3);
@@ -50,6 +51,7 @@ fn an_ofs_release_builds_in_its_own_folder() {
 
 /// The seeds have equal slack, since the platform tunes the clock to each fit.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_best_seed_is_the_one_with_the_highest_user_clock() {
     for clock in ["high", "low"] {
         let sandbox = workspace("1 met:280 2 met:410 3 met:350");

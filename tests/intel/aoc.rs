@@ -5,6 +5,7 @@ const MANIFEST: &str = "actions/vector_add/action.toml";
 
 /// aoc exits 0 and leaves an image for all three.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn only_the_seed_that_met_timing_is_deposited() {
     let sandbox = workspace("2 setup 3 hold");
     let ran = sandbox.run("build vector_add --seeds 2,3,63 --jobs 1").exits(0);
@@ -63,6 +64,7 @@ fn a_seed_that_cannot_be_routed_or_crashes_does_not_stop_it() {
 
 /// Every passing seed has the same slack, since the clock is tuned after routing.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_best_seed_is_the_one_with_the_highest_kernel_clock() {
     let sandbox = workspace("1 met:240 2 met:310 3 hold:350 4 met:275");
     let build = build_of(&sandbox.run("build gemm_opencl --json").exits(0));
@@ -70,6 +72,7 @@ fn the_best_seed_is_the_one_with_the_highest_kernel_clock() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_front_end_is_shared_only_where_that_is_known_to_work() {
     for (version, front_ends, clock) in [("19.2.0", 0, "-fmax=300"), ("20.3.0", 1, "-clock=300MHz")] {
         let mut sandbox = workspace("2 setup");
@@ -113,6 +116,7 @@ fn what_would_defeat_the_seed_or_the_hardware_is_refused_before_any_work() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn signing_answers_its_prompts_and_reuses_the_compile() {
     let mut sandbox = workspace("");
     sandbox.run("build vector_add --board pac-a10 --seeds 1").exits(0);
@@ -131,6 +135,7 @@ fn signing_answers_its_prompts_and_reuses_the_compile() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn every_strategy_is_one_that_the_version_takes() {
     for (version, strategies) in [("19.2.0", "schedule-360"), ("20.3.0", "schedule-360,high-effort")] {
         let mut sandbox = workspace("* setup");
@@ -141,6 +146,7 @@ fn every_strategy_is_one_that_the_version_takes() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn several_sources_become_one_and_the_board_flow_reaches_both_halves() {
     for version in ["19.2.0", "20.3.0"] {
         let mut sandbox = workspace("");

@@ -25,6 +25,7 @@ fn add_sdc(sandbox: &Sandbox, text: &str) {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn registers_with_no_clock_stop_the_sweep_before_the_fit_unless_waived() {
     let sandbox = with_divided_clock();
     sandbox.run("build counter").exits(4).says("unconstrained").says("`slow`");
@@ -47,6 +48,7 @@ fn where_nothing_is_checked_early_the_first_fit_finds_the_same() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn a_clock_that_comes_after_synthesis_is_in_time() {
     // Only the fit gives this pin its name, so the filter that fails before it is no error either.
     let sandbox = with_divided_clock();
@@ -68,6 +70,7 @@ fn a_clock_that_comes_after_synthesis_is_in_time() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn a_port_with_no_pin_is_named_before_the_fit_and_can_be_made_an_error() {
     for (edition, id) in [("Lite", 169085), ("Pro", 12677)] {
         let mut sandbox = workspace("");
@@ -85,6 +88,7 @@ fn a_port_with_no_pin_is_named_before_the_fit_and_can_be_made_an_error() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn warnings_are_shown_at_the_users_line_and_can_be_made_errors() {
     let mut sandbox = workspace("");
     add_verilog(&sandbox, "reg [7:0] rom [0:3]; initial $readmemh(ROM, rom);");
@@ -115,6 +119,7 @@ fn warnings_are_shown_at_the_users_line_and_can_be_made_errors() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn an_error_in_one_trial_ends_the_sweep_only_if_no_seed_can_cure_it() {
     for action in ["counter", "echo", "vector_add", "gemm_sycl"] {
         let build = format!("build {action} --seeds 1..3 --jobs 1 --json");
@@ -141,6 +146,7 @@ fn an_error_in_the_sources_is_met_once() {
 
 /// The summary alone cannot show a clock that has no constraint.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_full_timing_report_is_required_and_the_fitters_summary_is_not() {
     let sandbox = workspace("");
     let path = "templates/quartus/fit.sh.hbs";

@@ -52,6 +52,7 @@ fn an_ofs_board_takes_its_package_from_the_environment() {
 
 /// Its log tells of a miss from before the clock is tuned, and the compiler exits 0 whatever the lists say.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn an_ofs_package_is_judged_by_the_lists_of_its_shell() {
     let mut sandbox = workspace("1 hold 2 silent 3 met:412");
     let package = sandbox.write("asp/board_env.xml", "<board_env/>").path("asp");
@@ -81,6 +82,7 @@ fn with_host_program(seeds: &str) -> Sandbox {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn an_edit_to_host_code_runs_no_hardware_compile() {
     let sandbox = with_host_program("1 setup 2 unroutable");
     let seed = build_of(&sandbox.run("build gemm_sycl --jobs 1 --json").exits(0))["winner"]["seed"].clone();

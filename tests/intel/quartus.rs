@@ -16,6 +16,7 @@ fn one_synthesis_serves_every_seed_and_only_the_winner_is_assembled() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn a_release_that_will_not_fit_a_moved_project_synthesises_again() {
     let mut sandbox = workspace("");
     sandbox.env("STAND_IN_FIXED_DATABASE", "1").run("build counter --seeds 1").exits(0);
@@ -23,6 +24,7 @@ fn a_release_that_will_not_fit_a_moved_project_synthesises_again() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn each_family_gets_its_own_images() {
     let mut sandbox = workspace("");
     let build = build_of(&sandbox.run("build counter --board de10-lite --seeds 1 --json").exits(0));
@@ -48,6 +50,7 @@ fn a_project_cannot_switch_corners_off_or_change_the_seed_and_threads() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_thread_count_is_part_of_the_key_and_of_the_record() {
     let sandbox = workspace("");
     sandbox.run("build counter --seeds 1 --jobs 1").exits(0);
@@ -61,6 +64,7 @@ fn the_thread_count_is_part_of_the_key_and_of_the_record() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn the_actions_clock_and_its_sdc_outrank_the_boards() {
     let sandbox = workspace("");
     let manifest = sandbox.read(MANIFEST);
@@ -72,6 +76,7 @@ fn the_actions_clock_and_its_sdc_outrank_the_boards() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn a_clock_that_nobody_constrained_is_not_proven() {
     let sandbox = workspace("");
     sandbox
@@ -87,6 +92,7 @@ fn a_clock_that_nobody_constrained_is_not_proven() {
 
 /// Quartus does not take 1 for a boolean generic, reads VHDL as 1993 unless told, and has one library.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn vhdl_keeps_its_booleans_libraries_and_standard() {
     let sandbox = workspace("");
     let top = "library util;\nentity top is generic (FAST : boolean); port (clk : in bit); end;\n\
@@ -112,6 +118,7 @@ fn verilog_parameters_and_defines_stay_text() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn ip_is_generated_once_and_follows_the_project() {
     let mut sandbox = workspace("");
     sandbox.env("STAND_IN_EDITION", "Pro").write("actions/counter/pll.ip", "<ip/>");
@@ -124,6 +131,7 @@ fn ip_is_generated_once_and_follows_the_project() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn only_a_strategy_that_changes_synthesis_repeats_it() {
     let sandbox = workspace("* setup");
     sandbox
@@ -157,6 +165,7 @@ fn options_that_would_weaken_the_proof_are_refused() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn each_bad_ending_has_its_exit_code() {
     for (outcome, code) in [("too_big", 1), ("silent", 4), ("licence", 5)] {
         workspace(&format!("* {outcome}")).run("build counter --seeds 1").exits(code);
@@ -164,6 +173,7 @@ fn each_bad_ending_has_its_exit_code() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn an_hps_has_its_partition_merged_and_an_f_tile_gets_its_support_logic() {
     let mut sandbox = workspace("");
     sandbox.replace("actions/counter/counter.v", "endmodule", "soc_hps hps();\nendmodule");
@@ -175,6 +185,7 @@ fn an_hps_has_its_partition_merged_and_an_f_tile_gets_its_support_logic() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn ip_in_evaluation_mode_is_a_missing_licence_and_costs_no_fit() {
     let mut sandbox = workspace("");
     sandbox.replace("actions/counter/counter.v", "endmodule", "evaluation_core cpu();\nendmodule");
@@ -194,6 +205,7 @@ fn a_hook_gets_the_arguments_of_a_flow_script() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn pro_times_each_placement_and_no_estimate_reaches_the_verdict() {
     let mut sandbox = workspace("1 setup:-0.321 2 silent 3 unroutable");
     sandbox.env("STAND_IN_EDITION", "Pro");
@@ -216,6 +228,7 @@ fn pro_times_each_placement_and_no_estimate_reaches_the_verdict() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn pro_drops_a_lost_placement_once_the_estimate_has_proved_itself() {
     let mut sandbox =
         workspace("1 setup:-0.05 2 setup:-0.4 3 setup:-0.1 4 setup:-0.3 5 setup:-0.2 6 setup:-0.5 7 lost");

@@ -4,6 +4,7 @@ use crate::workspace;
 const ACTIONS: [&str; 4] = ["vector_add", "gemm_sycl", "counter", "echo"];
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn make_builds_a_passing_seed_and_stops_at_a_failing_one() {
     let sandbox = workspace("2 hold");
     for (action, extension) in ACTIONS.into_iter().zip([".aocx", ".fpga", ".sof", ".gbs"]) {

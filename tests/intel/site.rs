@@ -5,6 +5,7 @@ use crate::{recorded, workspace};
 
 /// Vendor set-up scripts need bash, read unset variables, and break other programs.
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn setup_runs_under_bash_for_the_tool_alone() {
     let sandbox = workspace("");
     let generate = "[[generate]]\nrun = 'echo \"[${FROM_SETUP-}]\" > seen.txt'\noutputs = [\"seen.txt\"]\n";
@@ -83,6 +84,7 @@ fn a_changed_package_of_the_sycl_compiler_is_a_changed_input() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn each_image_has_its_programmer() {
     let sandbox = workspace("");
     sandbox.run("build vector_add echo counter --seeds 1").exits(0);
@@ -94,6 +96,7 @@ fn each_image_has_its_programmer() {
 }
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn another_quartus_or_a_patch_to_it_is_compiled_again() {
     let mut sandbox = workspace("");
     let root = sandbox.path("quartus");

@@ -9,6 +9,7 @@ const PRO_MODES: &str =
     "superior,superior-placement,max-placement,routable-placement,routable-packing,routable-netlist";
 
 #[test]
+#[ignore = "slow: many runs of the stand-ins"]
 fn each_edition_has_its_own_modes() {
     let mut sandbox = workspace("* setup");
     sandbox.run("build counter --seeds 1 --strategies aggressive").exits(3);

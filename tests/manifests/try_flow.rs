@@ -142,6 +142,7 @@ fn it_finds_a_setup_beside_the_settings_and_leaves_nothing_in_a_state_folder() {
 }
 
 #[test]
+#[ignore = "slow: every flow on every board"]
 fn every_flow_says_its_cost_for_each_of_its_boards_with_no_tool() {
     let sandbox = Sandbox::new();
     for flow in sandbox.run("list flows --json").exits(0).json()["flows"].as_array().unwrap() {

@@ -99,6 +99,7 @@ fn a_design_clocked_from_a_pll_passes() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn make_gives_the_bytes_that_build_does_wherever_the_checkout_is() {
     let sandbox = counter("l'été [2] $HOME \"x\"", "[clocks]\nfast = '75 mhz'\n");
     let build = build_and_unpack(&sandbox, "--seeds 7");

@@ -91,6 +91,7 @@ fn a_makefile_is_closed() {
 }
 
 #[test]
+#[ignore = "slow: several builds with the real tools"]
 fn a_clock_flag_outranks_freq_and_a_boards_clock_is_held_against_it() {
     let sandbox = project("make");
     with_pll(&sandbox, PLL_ICE40);

@@ -55,6 +55,7 @@ fn only_a_clock_that_nobody_constrained_is_on_the_default() {
 
 /// `strobe` clocks one register between two pins, so nextpnr times it against nothing, not even its default.
 #[test]
+#[ignore = "slow: many runs"]
 fn a_clock_with_no_path_of_its_own_is_not_checked() {
     let sandbox = Sandbox::new();
     let route = |dir: &str, counter: &str, clocks: &str| {

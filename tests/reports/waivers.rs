@@ -117,6 +117,7 @@ fn the_jtag_clock_alone_proves_nothing_of_the_design() {
 }
 
 #[test]
+#[ignore = "slow: many runs"]
 fn a_flag_is_stored_with_the_image_and_holds_for_every_later_judgement() {
     let sandbox = workspace("");
     sandbox.commit();

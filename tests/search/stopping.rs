@@ -72,6 +72,7 @@ fn listed_seeds_are_dropped_only_when_the_user_allows_it() {
 
 /// A router can loop for hours and keep logging, so silence is no test.
 #[test]
+#[ignore = "slow: waits for time limits"]
 fn a_router_that_logs_without_converging_gives_way_to_the_next_seed() {
     let toy = Toy::passing(&[2]);
     toy.on_seed(

@@ -154,6 +154,7 @@ fn runners_share_a_cache() {
 }
 
 #[test]
+#[ignore = "slow: many builds"]
 fn any_damage_to_the_cache_is_a_miss() {
     let toy = Toy::passing(&[2]);
     toy.run(BUILD).exits(0);

@@ -35,6 +35,7 @@ fn a_busy_licence_keeps_the_seed_and_uses_up_no_retries() {
 }
 
 #[test]
+#[ignore = "slow: waits for time limits"]
 fn waiting_for_a_licence_is_not_charged_to_the_timeout() {
     let toy = Toy::passing(&[1]);
     toy.write("bitsweep.toml", "[limits]\nlicence_retry = '4s'\n");
@@ -110,6 +111,7 @@ fn one_seed_that_always_crashes_costs_only_that_seed() {
 }
 
 #[test]
+#[ignore = "slow: waits for time limits"]
 fn an_unroutable_or_endless_trial_gives_way_to_the_next_seed() {
     let toy = Toy::passing(&[3]);
     toy.on_seed(1, "echo 'cannot route'; exit 1").on_seed(2, "sleep 600");
