@@ -222,6 +222,7 @@ pub struct StepSpec {
     pub reports: Vec<String>,
     pub optional_reports: Vec<String>,
     pub checks: Vec<String>,
+    pub clues: Vec<String>,
     pub signoff: bool,
     pub winner_only: bool,
     pub exit_on_miss: bool,

@@ -32,6 +32,8 @@ pub struct Collect {
     pub reports: Vec<String>,
     pub optional_reports: Vec<String>,
     pub checks: Vec<String>,
+    /// Files for `explain`, which are never judged.
+    pub clues: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,6 +112,11 @@ impl StepRules {
         self.use_of(path) != FileUse::Output
     }
 
+    /// Whether the file is still wanted once its trial has lost.
+    pub fn outlasts_a_loss(&self, path: &str) -> bool {
+        self.is_evidence(path) || any_match(&self.collect.clues, path)
+    }
+
     /// Whether a later step's key leaves the file out. A log holds times, and no step reads one.
     pub fn is_only_a_log(&self, path: &str) -> bool {
         let Collect { outputs, optional, .. } = &self.collect;
@@ -138,8 +145,8 @@ impl StepRules {
     }
 
     fn globs(&self) -> impl Iterator<Item = &str> {
-        let Collect { outputs, optional, reports, optional_reports, checks } = &self.collect;
-        let lists = [outputs, optional, reports, optional_reports, checks, &self.logs];
+        let Collect { outputs, optional, reports, optional_reports, checks, clues } = &self.collect;
+        let lists = [outputs, optional, reports, optional_reports, checks, clues, &self.logs];
         lists.into_iter().flatten().map(String::as_str).chain([CONSOLE_LOG])
     }
 

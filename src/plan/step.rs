@@ -166,6 +166,7 @@ fn render_templates(
         reports: renderer.fields(&spec.reports, variables)?,
         optional_reports: renderer.fields(&spec.optional_reports, variables)?,
         checks: renderer.fields(&spec.checks, variables)?,
+        clues: renderer.fields(&spec.clues, variables)?,
     };
     collect.optional.extend(design.artifact_globs());
     let script = |name: &String| {

@@ -165,8 +165,8 @@ fn flow(program: &str) -> Result<Flow> {
     flow.spec.tools["aoc"].programs = vec![program.to_owned()];
     let compile = base.spec.steps.into_iter().find(|step| step.signoff).expect("the aoc flow signs off");
     let step = &mut flow.spec.steps[0];
-    (step.reports, step.optional_reports, step.logs) =
-        (compile.reports, compile.optional_reports, compile.logs);
+    (step.reports, step.optional_reports, step.clues, step.logs) =
+        (compile.reports, compile.optional_reports, compile.clues, compile.logs);
     (step.memory, step.licence) = (compile.memory, compile.licence);
     Ok(flow)
 }

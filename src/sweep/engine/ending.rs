@@ -31,7 +31,7 @@ pub fn take_verdict(run: &mut Services, build: &mut Build, judged: Judged) {
     if let Some(loser) = loser.filter(|loser| !result.cached && is_lost(loser)) {
         let own = loser.progress.done.iter().zip(build.plan.steps()).filter(|(_, step)| step.per_seed);
         for (done, _) in own.filter(|(done, _)| done.step.rules.signoff) {
-            run.results.cache.trim(&done.entry.key, |path| done.step.rules.is_evidence(path));
+            run.results.cache.trim(&done.entry.key, |path| done.step.rules.outlasts_a_loss(path));
         }
     }
     let is_a_new_miss = !result.cached && result.verdict == Some(Verdict::Failed);

@@ -2,7 +2,7 @@
 # Acts as the program whose name it was called by.
 
 set home [file dirname [file dirname [file normalize [file join [info script] link]]]]
-foreach library {common reports images project revisions quartus aoc oneapi afu} {
+foreach library {common reports images project revisions quartus analyser aoc oneapi afu} {
     source [file join $home lib $library.tcl]
 }
 

@@ -118,7 +118,10 @@ command write_xdc {-force -type=} 1 {
     }
     write_file [lindex $rest 0] $text
 }
-command get_timing_paths {-quiet -setup -from= -to=} 0 {
+command get_timing_paths {-quiet -setup -from= -to= -slack_lesser_than= -max_paths=} 0 {
+    if {[setup_slack [option -to]] >= [option -slack_lesser_than Inf]} {
+        return
+    }
     dict set ::properties path SLACK [setup_slack [option -to]]
     return path
 }

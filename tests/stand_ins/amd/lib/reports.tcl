@@ -171,3 +171,30 @@ $rule
 | Block RAM Tile |    1 |     0 |        50 |  2.00 |
 $rule\n"
 }
+
+# The one slow path goes through a cell whose line STAND_IN_SLOW_LINE gives.
+command get_cells {-quiet -of_objects=} 0 {
+    if {[option -of_objects] ne "path"} {
+        fail "Common 17-165" "get_cells knows only the cells of a timing path here"
+    }
+    dict set ::properties core/sum_i_1 {NAME core/sum_i_1}
+    foreach {file line} [setting STAND_IN_SLOW_LINE {}] {
+        dict set ::properties core/sum_i_1 FILE_NAME [file normalize ../src/$file]
+        dict set ::properties core/sum_i_1 LINE_NUMBER $line
+    }
+    return core/sum_i_1
+}
+command report_timing {-quiet -of_objects= -file=} 0 {
+    set rule "  [string repeat - 67]    [string repeat - 19]"
+    set details [path_details [lindex [get_clocks] 0] "Setup (Max at Slow Process Corner)" [setup_slack]]
+    write_report report_timing "Timing Report" "[join [lrange [split $details \n] 0 5] \n]
+
+    Location             Delay type                Incr(ns)  Path(ns)    Netlist Resource(s)
+$rule
+    SLICE_X0Y0           FDRE (Prop_fdre_C_Q)         0.456     0.456 r  core/count_reg\[0\]/Q
+                         net (fo=40, routed)          0.512     0.968    core/count\[0\]
+    SLICE_X0Y1           LUT6 (Prop_lut6_I0_O)        0.124     1.092 r  core/sum_i_1/O
+                         net (fo=1, routed)           2.000     3.092    core/sum_i_1_n_0
+    SLICE_X0Y2           FDRE                                         r  core/count_reg\[31\]/D
+$rule"
+}

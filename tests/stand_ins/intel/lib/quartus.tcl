@@ -255,6 +255,9 @@ proc read_constraints {netlist} {
 }
 
 proc quartus_sta {args} {
+    if {[lindex $args 0] eq "-t"} {
+        return [run_analyser_script [lindex $args 1] [lrange $args 2 end]]
+    }
     set options [begin $args {multicorner=on|mode=finalize|do_report_timing|post_map|snapshot=placed}]
     if {"--mode=finalize" in $options} {
         only_in_pro 1
