@@ -102,7 +102,7 @@ impl Progress {
         }
         for line in &lines {
             let line = printable(line);
-            let fitted = console::truncate_str(&line, usize::from(columns).saturating_sub(1), "");
+            let fitted = console::truncate_str(&line, usize::from(columns).saturating_sub(1), "...");
             terminal.write_line(&style(fitted).cyan().for_stderr().to_string())?;
         }
         (self.live_lines, self.drawn_at) = (lines.len(), at);

@@ -54,11 +54,13 @@ fn with_two_clocks_an_fmax_names_its_own_and_a_flag_is_named_as_the_origin() {
     let sandbox = design("clk", &format!("wire made; {OSCILLATOR} {slow} {counter}"));
     let ran = sandbox.run("build --seeds 1").exits(0);
     assert!(
-        ran.stdout().contains(" MHz on made (1 trial") && ran.stderr().contains(" MHz on made\n"),
+        ran.stdout().contains(" MHz on made (1 trial") && ran.stderr().contains(" MHz on made  default"),
         "{}",
         ran.text()
     );
     sandbox.run("timing Images/a/icebreaker/latest").exits(0).says(" MHz on made)");
+    sandbox.run("report --out page.html").exits(0);
+    assert!(sandbox.read("page.html").contains(" MHz on made</td>"));
     sandbox.shell("yosys -q -p 'synth_ice40 -json top.json' actions/a/top.v").exits(0);
     let sweep = format!("sweep top.json --seeds 1 --board icebreaker --constraints {PINS} --clock clk=20MHz");
     sandbox.run(&sweep).exits(0).says("clock clk: target 20.00 MHz from --clock");

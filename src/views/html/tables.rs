@@ -140,7 +140,7 @@ pub fn past_builds(builds: &[TrendPoint]) -> Html {
             Html::text(past.when()),
             Html::text(&past.result).styled("span", &format!("key {}", past.class)),
             slack(past.slack_ns),
-            mhz(past.fmax_mhz),
+            maybe(past.fmax.as_ref()),
             Html::text(past.trials),
             Html::text(show_seconds(past.seconds)),
         ]
@@ -160,7 +160,7 @@ pub fn all_trials(build: &BuildState) -> Html {
             Html::text(trial.trial.method()),
             Html::text(trials::result(trial)).styled("span", &format!("key {}", class_of_trial(trial))),
             slack(trial.deciding_slack()),
-            mhz(result.fmax_mhz),
+            maybe(trials::fmax(trial)),
             if result.cached { Html::text("cached") } else { Html::text(show_seconds(result.seconds)) },
             maybe(result.message.as_ref().and_then(|message| message.lines().next())),
         ]

@@ -3,6 +3,7 @@
 use super::classes::class_of_build;
 use crate::journal::past::EndedBuild;
 use crate::journal::{StopReason, TrialHistory};
+use crate::views::trials;
 
 /// One point of the trend.
 pub struct TrendPoint {
@@ -10,7 +11,7 @@ pub struct TrendPoint {
     pub result: String,
     pub class: &'static str,
     pub slack_ns: Option<f64>,
-    pub fmax_mhz: Option<f64>,
+    pub fmax: Option<String>,
     pub trials: usize,
     pub seconds: f64,
 }
@@ -30,7 +31,7 @@ impl TrendPoint {
             result,
             class: class_of_build(outcome),
             slack_ns: best.and_then(TrialHistory::deciding_slack),
-            fmax_mhz: best.and_then(|trial| trial.result.fmax_mhz),
+            fmax: best.and_then(trials::fmax),
             trials: build.trials_not_cancelled(),
             seconds: build.seconds,
         })
