@@ -40,6 +40,8 @@ mod release;
 
 mod search;
 
+mod explain;
+
 mod journal;
 
 mod sweep;

@@ -8,6 +8,7 @@ mod compare;
 mod completions;
 mod context;
 mod doctor;
+mod explain;
 mod flags;
 mod flash;
 mod gate;
@@ -89,6 +90,7 @@ commands! {
     Sweep => sweep,
     Render => render,
     Status => status,
+    Explain => explain,
     Logs => logs,
     Cancel => cancel,
     Report => report,

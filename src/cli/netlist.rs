@@ -7,6 +7,7 @@ use super::Context;
 use super::flags::named;
 use crate::base::{Error, Exit, IoContext, Result};
 use crate::netlist::{self, Syntax, ghdl};
+use crate::reports;
 use crate::timing::{ClockTree, Frequency};
 
 /// Work on netlists, for the steps of the open flows
@@ -33,6 +34,8 @@ enum NetlistCommand {
         #[arg(long, value_parser = named::<Frequency>)]
         declared: Vec<(String, Frequency)>,
     },
+    /// Print the paths that fail, from nextpnr's report and its SDF file
+    SlowPaths { files: Vec<PathBuf> },
     /// Print a declaration of each cell in a library, for slang
     Cells { library: PathBuf },
     /// Print the Verilog that GHDL meant, from ENTITY.ghdl.v and ENTITY.ghdl.vhd
@@ -52,6 +55,7 @@ pub fn run(args: Args, _: &Context) -> Result<Exit> {
         NetlistCommand::Constraints { netlist, syntax, board, declared } => {
             netlist::missing_constraints(&trace(&netlist)?, &board, &declared, syntax)
         }
+        NetlistCommand::SlowPaths { files } => reports::store_routes(reports::read_routes(&files)),
         NetlistCommand::Cells { library } => netlist::cell_stubs(&std::fs::read(&library).reading(&library)?)
             .map_err(|why| Error::bad_input(format!("{} {why}", library.display())))?,
         NetlistCommand::Mend { entities, top, parameters } => {

@@ -2,10 +2,12 @@
 
 use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use walkdir::WalkDir;
 
-use crate::base::{Digest, IoContext, Result, files};
+use crate::base::{Digest, IoContext, Result, files, paths};
 use crate::plan::Design;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -38,14 +40,25 @@ impl SourceFile {
         self.text.get_or_init(read).as_deref()
     }
 
-    /// Whether the text is known to be what the tools read.
-    pub fn is_as_built(&self) -> bool {
-        self.stored.1.is_some()
+    /// Of the bytes that `text` is from.
+    pub fn digest(&self) -> Option<Digest> {
+        self.text()?;
+        self.stored.1.or_else(|| Digest::of_file(&self.stored.0).ok())
+    }
+
+    /// A snapshot never is.
+    pub fn is_newer_than(&self, time: SystemTime) -> bool {
+        self.stored.1.is_none()
+            && self.path.metadata().and_then(|facts| facts.modified()).is_ok_and(|then| then > time)
     }
 }
 
 #[derive(Default)]
-pub struct SourceFiles(Vec<SourceFile>);
+pub struct SourceFiles {
+    files: IndexMap<PathBuf, SourceFile>,
+    /// Files below this folder are named from it. Without one, they are named from the current folder.
+    root: Option<PathBuf>,
+}
 
 impl SourceFiles {
     /// The snapshots of a design's inputs. `root` is the workspace.
@@ -58,50 +71,62 @@ impl SourceFiles {
             stored: (design.inputs.store.path(&input.digest), Some(input.digest)),
             text: OnceCell::new(),
         };
-        Self(inputs.map(file).collect())
+        let files = inputs.map(|input| (input.path.clone(), file(input))).collect();
+        Self { files, root: Some(root.to_owned()) }
     }
 
     /// Adds a file as it is now, unless it is known already.
-    pub fn add_file(&mut self, name: &Path) {
-        let path = files::normalise(&std::path::absolute(name).unwrap_or_else(|_| name.to_owned()));
-        if self.0.iter().all(|known| known.path != path) {
-            self.0.push(SourceFile {
-                name: name.strip_prefix(".").unwrap_or(name).display().to_string(),
-                known_as: vec![path.clone()],
-                stored: (path.clone(), None),
-                path,
-                text: OnceCell::new(),
-            });
-        }
+    fn add_file(&mut self, path: &Path) {
+        let Ok(path) = std::path::absolute(path).map(|path| files::normalise(&path)) else { return };
+        let root = self.root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        self.files.entry(path.clone()).or_insert_with(|| SourceFile {
+            name: path.strip_prefix(root).unwrap_or(&path).display().to_string(),
+            known_as: vec![path.clone()],
+            stored: (path.clone(), None),
+            path,
+            text: OnceCell::new(),
+        });
     }
 
     /// Adds a file, or the sources below a folder.
     pub fn add(&mut self, path: &Path) -> Result<()> {
-        if !path.metadata().reading(path)?.is_dir() {
-            self.add_file(path);
-            return Ok(());
+        match path.metadata().reading(path)?.is_dir() {
+            true => self.add_below(path),
+            false => self.add_file(path),
         }
-        let is_source = |path: &Path| {
-            path.extension().is_some_and(|found| EXTENSIONS.iter().any(|one| found.eq_ignore_ascii_case(one)))
-        };
-        let below = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| {
+        Ok(())
+    }
+
+    pub fn add_below(&mut self, folder: &Path) {
+        let is_source = |path: &Path| EXTENSIONS.contains(&paths::extension(path).as_str());
+        let below = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         });
         for entry in below.flatten().take(MOST_ENTRIES).filter(|entry| is_source(entry.path())) {
             self.add_file(entry.path());
         }
-        Ok(())
+    }
+
+    /// Adds the file that a tool has called `name`. The tool ran in `folder`, or in one above that.
+    pub fn look_for(&mut self, name: &str, folder: &Path) {
+        let folder = std::path::absolute(folder).unwrap_or_default();
+        let mut places = folder.ancestors().chain(self.root.as_deref()).map(|dir| dir.join(name));
+        if let Some(path) = places.find(|path| path.is_file()) {
+            self.add_file(&path);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &SourceFile> {
-        self.0.iter()
+        self.files.values()
+    }
+
+    /// By the name that the user knows.
+    pub fn named(&self, name: &str) -> Option<&SourceFile> {
+        self.iter().find(|file| file.name == name)
     }
 
     /// The file that a tool means by `name`: the one whose path ends most like it. A tie gives none.
     pub fn find(&self, name: &str) -> Option<&SourceFile> {
-        if let Some(file) = self.0.iter().find(|file| file.name == name && file.is_as_built()) {
-            return Some(file);
-        }
         let name = files::normalise(Path::new(&name.replace('\\', "/")));
         let likeness = |known: &PathBuf| {
             let pairs = known.components().rev().zip(name.components().rev());
@@ -109,7 +134,7 @@ impl SourceFiles {
             // Of `top.v` and `old/top.v`, a tool that says `top.v` means the first.
             (shared, std::cmp::Reverse(known.components().count()))
         };
-        let scored = self.0.iter().filter_map(|file| Some((file.known_as.iter().map(likeness).max()?, file)));
+        let scored = self.iter().filter_map(|file| Some((file.known_as.iter().map(likeness).max()?, file)));
         let mut scored: Vec<_> = scored.filter(|((shared, _), _)| *shared > 0).collect();
         scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
         match scored[..] {

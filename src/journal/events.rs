@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Exit};
+use crate::explain::Explanation;
 use crate::plan::Trial;
 use crate::search::Outlook;
-use crate::timing::{Judgement, Resources, Verdict};
+use crate::timing::{Judgement, Resources, TimedPath, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stamped {
@@ -88,6 +89,13 @@ pub enum Event {
     BuildEnded {
         build: usize,
         outcome: Box<Outcome>,
+    },
+    /// Follows the end of a build that has missed timing.
+    Explained {
+        build: usize,
+        explanation: Box<Explanation>,
+        /// Those of the outcome's `timing` again, with their sources.
+        paths: Vec<TimedPath>,
     },
     /// The command of a sweep has made images from a build's winner.
     Deposited {

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::events::{Event, Outcome, Stamped, TrialResult, TrialState};
 use crate::base::{Error, Exit};
+use crate::explain::Explanation;
 use crate::plan::Trial;
 use crate::search::Outlook;
 
@@ -32,6 +33,7 @@ pub struct BuildState {
     pub jobs: IndexMap<String, JobState>,
     pub outlook: Option<Outlook>,
     pub outcome: Option<Outcome>,
+    pub explanation: Option<Explanation>,
     pub seconds: f64,
 }
 
@@ -124,6 +126,11 @@ impl RunState {
                 let build = self.builds.get_mut(*build)?;
                 build.outlook = outcome.outlook.clone();
                 (build.outcome, build.seconds) = (Some(*outcome.clone()), *at);
+            }
+            Event::Explained { build, explanation, paths } => {
+                let build = self.builds.get_mut(*build)?;
+                build.explanation = Some(*explanation.clone());
+                build.outcome.as_mut()?.timing.as_mut()?.paths.clone_from(paths);
             }
             Event::Deposited { build, images, manifest, not_checked } => {
                 let outcome = self.builds.get_mut(*build)?.outcome.as_mut()?;

@@ -17,7 +17,7 @@ mod yosys;
 use crate::timing::ClockTree;
 pub use cell_stubs::cell_stubs;
 pub use constraints::{Syntax, missing_constraints};
-pub use yosys::is_netlist;
+pub use yosys::{Cell, HIGH, Net, Netlist, NetlistFile, REGISTER_MARK, is_netlist};
 
 /// Scripts that call the analysis print this, so that their keys cover it.
 /// Raise it when the same netlist would give another tree or other constraints.

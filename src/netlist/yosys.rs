@@ -39,6 +39,23 @@ struct Bus {
     bits: Vec<Bit>,
     offset: i64,
     upto: u8,
+    attributes: Attributes,
+}
+
+/// The attribute that tells the name under which a register is assigned from its other names.
+pub const REGISTER_MARK: &str = "bitsweep_register";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attributes {
+    src: Value,
+    bitsweep_register: Value,
+}
+
+impl Attributes {
+    fn src(&self) -> &str {
+        self.src.as_str().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -61,6 +78,7 @@ enum Bit {
 struct Instance {
     #[serde(rename = "type")]
     kind: String,
+    attributes: Attributes,
     parameters: BTreeMap<String, Value>,
     port_directions: BTreeMap<String, Direction>,
     connections: BTreeMap<String, Vec<Bit>>,
@@ -69,6 +87,8 @@ struct Instance {
 #[derive(Default)]
 pub struct Netlist<'a> {
     pub cells: Vec<Cell<'a>>,
+    /// Every net is below this.
+    pub net_count: usize,
     /// The top-level port, for each net that one can drive.
     pub inputs: HashMap<Net, String>,
     /// A place in `cells`, and that cell's port.
@@ -82,6 +102,8 @@ pub struct Cell<'a> {
     pub name: String,
     pub kind: &'a str,
     pub pins: Vec<Pin<'a>>,
+    /// Where in the sources the cell comes from, if Yosys has kept that.
+    pub src: &'a str,
     parameters: &'a BTreeMap<String, Value>,
 }
 
@@ -91,6 +113,14 @@ pub struct Pin<'a> {
     pub port: &'a str,
     pub net: Net,
     pub is_output: bool,
+}
+
+/// One of a net's names, with where it is declared.
+pub struct Alias<'a> {
+    pub name: String,
+    pub src: &'a str,
+    /// It has the `REGISTER_MARK`.
+    pub is_register: bool,
 }
 
 /// Spelt out only when asked for, since few nets are clocks.
@@ -134,17 +164,21 @@ impl NetlistFile {
             .map_err(|cause| format!("is cut short, or is no Yosys netlist: {cause}"))
     }
 
-    fn top(&self) -> Option<&Module> {
+    pub fn top_name(&self) -> Option<&str> {
+        self.top().map(|(name, _)| name.as_str())
+    }
+
+    fn top(&self) -> Option<(&String, &Module)> {
         let designs = || self.modules.iter().filter(|(_, module)| !module.is_primitive());
         let cells = designs().flat_map(|(_, module)| module.cells.values());
         let used: HashSet<&String> = cells.map(|cell| &cell.kind).collect();
         let mut unused = designs().filter(|(name, _)| !used.contains(name));
         let only_unused = unused.next().filter(|_| unused.next().is_none());
-        designs().find(|(_, module)| module.is("top")).or(only_unused).map(|(_, module)| module)
+        designs().find(|(_, module)| module.is("top")).or(only_unused)
     }
 
     pub fn flatten(&self) -> Result<Netlist<'_>, String> {
-        let top = self.top().ok_or("has no top module")?;
+        let (_, top) = self.top().ok_or("has no top module")?;
         let mut flattener = Flattener {
             document: self,
             netlist: Netlist::default(),
@@ -249,12 +283,13 @@ impl<'a> Flattener<'a> {
             let is_output = instance.port_directions.get(port) == Some(&Direction::Output);
             pins.extend(bits.iter().map(|bit| Pin { port, net: self.net(*bit, wires), is_output }));
         }
-        self.netlist.cells.push(Cell { name, kind: &instance.kind, pins, parameters: &instance.parameters });
+        let Instance { kind, attributes, parameters, .. } = instance;
+        self.netlist.cells.push(Cell { name, kind, pins, src: attributes.src(), parameters });
     }
 
     fn finish(mut self) -> Netlist<'a> {
         let roots: Vec<Net> = (0..self.joined_to.len()).map(|net| self.root(net)).collect();
-        let mut netlist = self.netlist;
+        let mut netlist = Netlist { net_count: roots.len(), ..self.netlist };
         for (place, cell) in netlist.cells.iter_mut().enumerate() {
             for pin in &mut cell.pins {
                 pin.net = roots[pin.net];
@@ -271,10 +306,25 @@ impl<'a> Flattener<'a> {
 }
 
 impl<'a> Netlist<'a> {
+    pub fn aliases(&self, net: Net) -> Vec<Alias<'a>> {
+        let alias = |name: &Name<'a>| Alias {
+            name: self.scopes[name.scope].clone() + &name.bus.name_of(name.base, name.bit),
+            src: name.bus.attributes.src(),
+            is_register: !name.bus.attributes.bitsweep_register.is_null(),
+        };
+        self.names.get(&net).into_iter().flatten().map(alias).collect()
+    }
+
+    /// Of every cell and every bus.
+    pub fn source_attributes(&self) -> impl Iterator<Item = &'a str> {
+        let buses =
+            self.names.values().flatten().filter(|name| name.bit == 0).map(|name| name.bus.attributes.src());
+        self.cells.iter().map(|cell| cell.src).chain(buses)
+    }
+
     /// The plainest first, which is nearly the order in which nextpnr prefers them.
     pub fn names(&self, net: Net) -> Vec<String> {
-        let spell = |name: &Name| self.scopes[name.scope].clone() + &name.bus.name_of(name.base, name.bit);
-        let mut names: Vec<String> = self.names.get(&net).into_iter().flatten().map(spell).collect();
+        let mut names: Vec<String> = self.aliases(net).into_iter().map(|alias| alias.name).collect();
         names.sort_by_cached_key(|name| {
             let is_port = self.inputs.get(&net) == Some(name);
             (!is_port, name.matches('$').count(), name.matches('.').count(), name.clone())
@@ -291,6 +341,11 @@ impl Cell<'_> {
     /// An input that is left open is low.
     pub fn net(&self, port: &str) -> Net {
         self.pins.iter().find(|pin| pin.port == port).map_or(LOW, |pin| pin.net)
+    }
+
+    /// The least significant bit first.
+    pub fn bus(&self, port: &str) -> Vec<Net> {
+        self.pins.iter().filter(|pin| pin.port == port).map(|pin| pin.net).collect()
     }
 
     pub fn number(&self, parameter: &str) -> Option<u64> {

@@ -30,6 +30,7 @@ pub use amd::xclbin::Xclbin;
 pub use folder::{find_in_folder, judge_folder, judge_named};
 pub use kind::ReportKind;
 pub use listed::{CONSOLE_LOG, ListedFile, Listing, judge_listed};
+pub use nextpnr::route::{Hop, Route, SLOW_PATHS, read_routes, store_routes};
 pub use outcome::LogOutcome;
 pub use read::{read, traced_netlist};
 pub use report::{Modules, Report};

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 
+use super::explaining::Misses;
 use super::feed::Recipient;
 use super::history::BuildHistory;
 use super::order::Order;
@@ -64,6 +65,7 @@ pub struct Build {
     pub order: Order,
     pub search: Search,
     pub ranking: Ranking,
+    pub misses: Misses,
     pub history: BuildHistory,
     /// Why nothing has run so far, if that is the site's fault.
     pub held_up_by: Option<String>,
@@ -113,6 +115,7 @@ impl Build {
             order,
             search,
             ranking: Ranking::new(ranked_by, request.allow_slack, latest.trial(&plan)),
+            misses: Misses::default(),
             history,
             held_up_by: None,
             suspects: IndexMap::new(),
@@ -358,6 +361,7 @@ impl Build {
             Verdict::Failed if self.is_incurable(timing) => self.stop(StopReason::Hopeless, None),
             _ => {}
         }
+        self.misses.add(&judged);
         (result, self.ranking.enter(judged))
     }
 
@@ -383,6 +387,7 @@ impl Build {
         (self.phase, self.tally) = (BuildPhase::Racing, Tally::default());
         self.trials.forget_all();
         self.ranking.clear();
+        self.misses = Misses::default();
         self.signed_off.clear();
     }
 

@@ -6,6 +6,7 @@ mod descent;
 mod dry_run;
 mod engine;
 mod entry_keys;
+mod explaining;
 mod feed;
 mod finished_step;
 mod history;

@@ -2,6 +2,7 @@
 
 use super::build::{Build, BuildId, Builds, allowed_strategies};
 use super::engine::{Engine, Services};
+use super::explaining::explain_build;
 use super::feed::Feed;
 use super::interrupts::{self, Interrupts};
 use super::other_runs::OtherRuns;
@@ -102,6 +103,9 @@ pub fn run(
         drop(other_runs);
         if let Err(error) = feed.map_or(started, |feed| feed.finish(&mut journal)) {
             journal.emit(Event::RunFailed { error });
+        }
+        for build in engine.builds.values() {
+            explain_build(workspace, build, &results.cache, &mut journal, &interrupts);
         }
         results.evict_private_entries();
         results.remote.iter().for_each(|remote| remote.finish(&mut journal, &interrupts));

@@ -6,6 +6,7 @@ mod columns;
 pub mod compare;
 pub mod diagnostic;
 pub mod doctor;
+pub mod explain;
 pub mod forecast;
 pub mod html;
 pub mod images;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{summary, trials};
+use super::{explain, html, summary, trials};
 use crate::base::text::Markdown;
 use crate::base::{Error, units};
 use crate::journal::RunState;
@@ -16,7 +16,10 @@ pub fn run(run: &RunState) -> String {
         let details = summary::details(build, outcome)
             + &outcome.error.as_ref().map(Error::to_string).unwrap_or_default();
         for line in details.lines().map(str::trim).filter(|line| !line.is_empty()) {
-            let _ = writeln!(text, "- {}", escape(line));
+            let _ = match explain::is_excerpt(line) {
+                true => writeln!(text, "  {}", html::preformatted(line)),
+                false => writeln!(text, "- {}", escape(line)),
+            };
         }
         if !build.trials.is_empty() {
             text += "\n| Seed | Strategy | Result | Slack | Fmax | Time |\n|--:|---|---|--:|--:|--:|\n";

@@ -80,7 +80,7 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
     if let (Some(best), Some(judgement), true) = (build.best(), &outcome.timing, is_explained) {
         let _ = writeln!(text, "  best trial: {}", best.trial);
         text += &indented(&indented(&clocks::lines(judgement).join("\n")));
-        text += &indented(&timing::failure(judgement));
+        text += &indented(&timing::explained_failure(judgement, build.explanation.as_ref()));
         if let Some(log) = &best.result.log {
             let _ = writeln!(text, "  log: {}", log.display());
         }

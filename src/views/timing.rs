@@ -9,6 +9,7 @@ use super::clocks;
 use super::words::shorten;
 use crate::base::text::printable;
 use crate::base::units::count;
+use crate::explain::Explanation;
 use crate::reports::ReportSet;
 use crate::timing::{Clock, Frequency, Judgement, Miss, Slack, TimedPath, Verdict};
 
@@ -18,6 +19,11 @@ const MOST_FILES: usize = 12;
 
 /// Why a verdict is not `met`: reasons, failing clocks, worst paths and the kind of failure.
 pub fn failure(judgement: &Judgement) -> String {
+    explained_failure(judgement, None)
+}
+
+/// An explanation takes the place of the worst paths, whose names are the tool's.
+pub fn explained_failure(judgement: &Judgement, explanation: Option<&Explanation>) -> String {
     let mut text = String::new();
     for reason in &judgement.reasons {
         let _ = writeln!(text, "  {}", printable(reason));
@@ -30,7 +36,12 @@ pub fn failure(judgement: &Judgement) -> String {
             text += &section("Failing clocks", failing, MOST_CLOCKS);
         }
         let missed = judgement.paths.iter().filter(|path| path.slack.is_negative());
-        text += &section("Worst paths", missed.take(MOST_PATHS).map(path_lines).collect(), MOST_PATHS);
+        text += &match explanation {
+            Some(explanation) => {
+                format!("\nWhy it fails:\n{}", super::words::indented(&super::explain::brief(explanation)))
+            }
+            None => section("Worst paths", missed.take(MOST_PATHS).map(path_lines).collect(), MOST_PATHS),
+        };
     }
     if let Some(advice) = judgement.advice() {
         let _ = write!(text, "\n{advice}\n");

@@ -85,6 +85,10 @@ pub fn read(program: &str, words: &[String], folder: &Path, wish: &Wish) -> Resu
     let report = evidence("report", "report.json", &mut line, &race.places)?;
     // The template adds the option, since some forks of nextpnr lack it.
     let added_report = (!has_own_report).then(|| line.words.split_off(line.words.len() - 2));
+    // Every delay, for `explain`. The other families' versions of nextpnr have not been tried with it.
+    let wants_sdf = matches!(family, Some(Family::Ice40 | Family::Ecp5)) && !line.has("sdf");
+    let sdf = format!("{OWN_PREFIX}sdf");
+    let added_sdf = wants_sdf.then(|| json!({"word": sdf, "collected": race.places.collected(&sdf)}));
     match line.options.iter().position(|option| option.name == "seed") {
         Some(index) => line.set(index, SEED),
         None => line.add("seed", Some(SEED)),
@@ -98,6 +102,7 @@ pub fn read(program: &str, words: &[String], folder: &Path, wish: &Wish) -> Resu
         "log": log,
         "report": report,
         "added_report": added_report,
+        "added_sdf": added_sdf,
         "seed_option": ["--seed", SEED],
     });
     race.line = line.words;

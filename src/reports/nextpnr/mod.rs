@@ -5,3 +5,5 @@ mod common;
 mod derived;
 pub mod log;
 pub mod report;
+pub mod route;
+mod sdf;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::common::{
     DEFAULT_MHZ, add_clock, count, edge, mark_default, note_limits, plain_name, slack_between,
 };
+use super::route::{Hop, Route, picoseconds};
 use crate::reports::kind::ReportKind;
 use crate::reports::reader::{Head, LARGEST_DOCUMENT, ReportFormat};
 use crate::reports::report::Report;
@@ -46,12 +47,17 @@ struct Segment {
     kind: String,
     delay: f64,
     net: Option<String>,
+    from: Option<PathEnd>,
     to: PathEnd,
+    #[serde(default)]
+    sources: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct PathEnd {
     cell: String,
+    #[serde(default)]
+    port: String,
 }
 
 pub fn recognise(head: &Head) -> Option<ReportFormat> {
@@ -100,6 +106,46 @@ fn read_report(bytes: &[u8]) -> Report {
     report.evidence.proof = Proof::Slacks;
     note_limits(&mut report.evidence);
     report
+}
+
+/// The worst path of each clock, and between each two clocks.
+pub(super) fn routes(text: &str) -> Option<Vec<Route>> {
+    let document: ReportJson = serde_json::from_str(text).ok()?;
+    let route = |critical: &CriticalPath| {
+        let mut route = Route::between(&critical.from, &critical.to)?;
+        if route.from_clock.is_none() {
+            let Fmax { achieved, constraint } = document.fmax.get(critical.to.split_once(' ')?.1)?;
+            route.slack = slack_between(*constraint, *achieved);
+        }
+        let mut wire_ps = 0;
+        for Segment { kind, delay, from, to, sources, .. } in &critical.path {
+            match kind.as_str() {
+                "clk-to-q" | "source" | "logic" | "setup" => {
+                    let (cell, pin) = (to.cell.clone(), to.port.clone());
+                    route.hops.push(Hop {
+                        cell,
+                        pin,
+                        wire_ps: std::mem::take(&mut wire_ps),
+                        cell_ps: picoseconds(*delay),
+                        fanout: 0,
+                    });
+                }
+                "routing" => {
+                    wire_ps = picoseconds(*delay);
+                    route.declared_at.extend(sources.iter().cloned());
+                    route
+                        .hops
+                        .last_mut()
+                        .zip(from.as_ref())
+                        .into_iter()
+                        .for_each(|(hop, from)| hop.pin.clone_from(&from.port));
+                }
+                _ => {}
+            }
+        }
+        Some(route)
+    };
+    Some(document.critical_paths.iter().filter_map(route).collect())
 }
 
 fn crossing(critical: &CriticalPath) -> Option<Crossing> {

@@ -2,6 +2,7 @@
 
 mod charts;
 mod classes;
+mod explanation;
 mod markup;
 mod tables;
 mod trend;
@@ -32,13 +33,25 @@ pub fn report(run: &RunState, trends: &[Vec<EndedBuild>]) -> String {
     format!("<!doctype html>\n{page}\n")
 }
 
+/// Text that keeps its layout, also within Markdown.
+pub fn preformatted(text: &str) -> String {
+    Html::text(text).inside("pre").to_string()
+}
+
 fn build(run: &RunState, build: &BuildState, past: &[EndedBuild]) -> Html {
     let trend = &past.iter().filter_map(TrendPoint::of).collect::<Vec<_>>();
     let outcome = build.outcome.as_ref();
-    let failures = tables::recurring(build, "Clock", |trial| &trial.result.failing_clocks)
-        + tables::recurring(build, "Path", |trial| &trial.result.failing_paths);
+    let mut failures = tables::recurring(build, "Clock", |trial| &trial.result.failing_clocks);
+    if build.explanation.is_none() {
+        failures = failures + tables::recurring(build, "Path", |trial| &trial.result.failing_paths);
+    }
     let parts = [
         headline(build, outcome),
+        section(
+            "why",
+            "Why timing fails",
+            build.explanation.as_ref().map(explanation::body).unwrap_or_default(),
+        ),
         section("slack", "Slack against the target", charts::slack(build) + tables::strategies(build)),
         section("timeline", "Slots over time", charts::timeline(build, run.seconds)),
         section("failures", "Failing clocks and paths", failures),

@@ -1,0 +1,25 @@
+//! Reads the `src` attributes of Yosys.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place<'a> {
+    pub file: &'a str,
+    pub line: u32,
+}
+
+/// Each place in `a.v:3.5-4.9|b.v:7.1-7.8` that is the user's, with the number of further lines that it spans.
+pub fn places(attribute: &str) -> impl Iterator<Item = (Place<'_>, u32)> {
+    attribute.split('|').filter_map(|entry| {
+        let (file, range) = entry.rsplit_once(':')?;
+        let mut lines = range.split('-').map(|end| end.split('.').next()?.parse::<u32>().ok());
+        let line = lines.next()?.filter(|line| *line > 0)?;
+        let is_library =
+            file.contains("/share/yosys/") || file.starts_with("/share/") || file.starts_with("+/");
+        (!is_library)
+            .then(|| (Place { file, line }, lines.next().flatten().unwrap_or(line).saturating_sub(line)))
+    })
+}
+
+/// A multiplexer names both its `case` statement and its branch, and the branch says more.
+pub fn narrowest(attribute: &str) -> Option<Place<'_>> {
+    places(attribute).min_by_key(|(_, span)| *span).map(|(place, _)| place)
+}

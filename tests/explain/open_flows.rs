@@ -1,0 +1,145 @@
+//! A small design with two slow paths, on the real Yosys and nextpnr.
+
+use serde_json::{Value, json};
+
+use crate::place;
+use crate::support::{Sandbox, repository};
+
+const HOSTILE: &str = "</pre><img src=x onerror=alert(1)> `*[a](b) \u{1b}[2J";
+const TOP: &str = "\
+module top(input clk, input rx, output tx);
+    reg [5:0] left, right, product;
+    reg [47:0] history;
+    reg is_above = 1;
+    wire [5:0] scaled;
+    scale scaler(.a(left), .b(right), .y(scaled));
+    always @(posedge clk) begin
+        {history, left, right} <= {history, left, right, rx};
+        product <= scaled;
+        is_above <= history[47:24] > history[23:0];
+    end
+    assign tx = ^product ^ is_above;
+endmodule
+";
+const PRODUCT: &str = "rtl/scale.v:2";
+
+fn design() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("rtl/top.v", TOP);
+    let scale = "module scale(input [5:0] a, b, output [5:0] y);\r\n\tassign y = a * b * a;";
+    sandbox.write("rtl/scale.v", format!("\u{feff}{scale} // {HOSTILE}\r\nendmodule\r\n"));
+    let action = "top = 'top'\npart = 'iCE40HX1K-TQ144'\nsources = ['../../rtl/*.v']\nclocks.clk = '250 MHz'\n\
+        options.ice40.implement = ['--pcf-allow-unconstrained']\n";
+    sandbox.write("actions/demo/action.toml", action);
+    sandbox
+}
+
+fn explained(sandbox: &Sandbox, arguments: &str) -> Value {
+    sandbox.run(&format!("explain --json {arguments}")).exits(0).json()["builds"][0].clone()
+}
+
+fn path_to<'a>(explained: &'a Value, end: &str) -> &'a Value {
+    let mut paths = explained["paths"].as_array().unwrap().iter();
+    paths
+        .find(|path| path["to"].as_str().unwrap().starts_with(end))
+        .unwrap_or_else(|| panic!("{explained:#}"))
+}
+
+#[test]
+fn every_view_leads_to_the_line_and_quotes_it_as_it_was_built() {
+    let sandbox = design();
+    let build =
+        sandbox.run("build --seeds 1,2 --strategies default,no-enables --summary summary.md").exits(3);
+    build
+        .says("rtl/scale.v:2: multiplier")
+        .says("2 | assign y = a * b * a;")
+        .never_says("\u{1b}")
+        .never_says("_SB_");
+
+    let all = explained(&sandbox, "demo");
+    assert_eq!((place(&all["sources"][0]), &all["trials"]), (PRODUCT.to_owned(), &json!(4)));
+    let worst = &all["paths"][0];
+    assert_eq!((&worst["to"], &worst["failed_in"]), (&json!("product"), &json!(4)));
+    // nextpnr reports only the product. The other register starts at 1, so synthesis inverts it and drops its name.
+    let second = path_to(&all, "is_above");
+    assert_eq!(
+        (&second["from"], place(&second["sources"][0])),
+        (&json!("history"), "rtl/top.v:10".to_owned())
+    );
+
+    let timing = &sandbox.run("build --json --seeds 1").exits(3).json()["builds"][0]["timing"];
+    assert_eq!(place(&timing["paths"][0]["sources"][0]), PRODUCT);
+    let single = explained(&sandbox, "");
+    for figure in ["slack_ns", "logic_ns", "routing_ns", "logic_levels"] {
+        assert_eq!(single["paths"][0][figure], timing["paths"][0][figure], "{figure}");
+    }
+
+    sandbox.replace("rtl/scale.v", "module", "// new\nmodule");
+    let text = sandbox
+        .run("explain")
+        .exits(0)
+        .says("2 |     assign y = a * b * a;")
+        .says("rtl/scale.v has changed since");
+    text.says("Give the multiplier at rtl/scale.v:2").never_says("\u{1b}");
+    sandbox.run("report --out report.html").exits(0);
+    for page in [sandbox.read("report.html"), sandbox.read("summary.md")] {
+        assert!(page.contains("a * b * a; // &lt;/pre&gt;&lt;img src=x") && !page.contains("<img"), "{page}");
+    }
+}
+
+#[test]
+fn a_template_that_asks_for_no_delays_still_gives_the_worst_path() {
+    let sandbox = design();
+    let first_release = repository("tests/compatibility/first-release/workspace/templates/ice40");
+    sandbox.copy(&first_release, "templates/ice40").run("build --seeds 1").exits(3);
+    let explained = explained(&sandbox, "demo");
+    assert_eq!(
+        (place(&explained["sources"][0]), explained["paths"].as_array().unwrap().len()),
+        (PRODUCT.to_owned(), 1)
+    );
+    sandbox.run("explain").says("only the worst path of each clock is known");
+}
+
+#[test]
+fn a_netlist_made_by_hand_is_explained_in_a_sweep_and_from_its_folder() {
+    let sandbox = design();
+    sandbox.replace("rtl/scale.v", "\u{feff}", "");
+    sandbox.shell("mkdir out; yosys -q -p 'synth_ice40 -top top -json out/top.json' rtl/*.v").exits(0);
+    let call = "nextpnr-ice40 --hx1k --package tq144 --json out/top.json --freq 250";
+    sandbox
+        .run(&format!("sweep --seeds 1 -- {call}"))
+        .exits(3)
+        .says("rtl/scale.v:2: multiplier")
+        .says("(a guess)");
+    assert_eq!(place(&path_to(&explained(&sandbox, ""), "is_above")["sources"][0]), "rtl/top.v:10");
+
+    sandbox.shell(&format!("{call} --quiet --log out/nextpnr.log")).exits(1);
+    let from_log = explained(&sandbox, "out");
+    assert_eq!(
+        (place(&from_log["sources"][0]), &from_log["paths"][0]["to"]),
+        (PRODUCT.to_owned(), &json!("product"))
+    );
+    sandbox.shell("rm out/top.json").exits(0);
+    sandbox
+        .run("explain out/nextpnr.log --sources rtl")
+        .exits(0)
+        .says("the netlist is not at hand")
+        .says("rtl/");
+}
+
+#[test]
+fn a_pass_has_nothing_to_explain_and_a_wrong_name_is_refused() {
+    let sandbox = design();
+    sandbox.run("explain").exits(2).says("there is no run");
+    sandbox.run("explain demo").exits(2).says("no run has built demo");
+    sandbox.run("explain dem").exits(2).says("demo");
+    sandbox.run("explain rtl --sources nowhere").exits(0).says("no failing path");
+    sandbox.replace("actions/demo/action.toml", "250 MHz", "20 MHz").run("build --seeds 1").exits(0);
+    sandbox.run("explain demo").exits(0).says("nothing to explain");
+    let kept = sandbox.files(".bitsweep/cache");
+    assert!(
+        !kept
+            .iter()
+            .any(|file| ["rtl.json", ".sdf", "slow_paths.json"].iter().any(|end| file.ends_with(end)))
+    );
+}
