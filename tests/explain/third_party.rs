@@ -39,7 +39,7 @@ fn a_product_in_the_timer_of_serv() {
     }
     let change = ("mtime <= mtime + 'd1;", "mtime <= mtime + mtime[7:0] * mtime[15:8] + 'd1;");
     let explained = blames_first(&sandbox, "actions/serv/serv/servant/servant_timer.v", change, "--seeds 1");
-    assert_eq!(explained["paths"][0]["to"], "servant.timer.mtime");
+    assert_eq!(explained["paths"][0]["to"], "servant.genblk1.timer.mtime");
 }
 
 #[test]
