@@ -123,10 +123,15 @@ pub fn explain_reports(path: &Path, sources: &[PathBuf]) -> Result<Vec<Explained
         }
         sets.retain(|set| matches!(set.timing.verdict, Verdict::Failed | Verdict::Met));
         let mut files = source_files(sources)?;
-        if sources.is_empty() {
-            files.add(folder_of(path))?;
+        let compiles: Vec<_> = sets.iter().map(|set| compile(set, path)).collect();
+        match first.tool {
+            _ if !sources.is_empty() => {}
+            Some("nextpnr") => files.add(folder_of(path))?,
+            _ => {
+                let near = explain::sources_near(&compiles[0].folders[0], folder_of(path));
+                near.iter().try_for_each(|path| files.add(path))?
+            }
         }
-        let compiles = sets.iter().map(|set| compile(set, path)).collect();
         Ok(Explained::new(name, &first.timing, explain_compiles(compiles, files)))
     };
     designs.into_values().map(explained).collect()

@@ -1,13 +1,14 @@
 //! Leads from failing paths to the lines of source that make them slow.
 //!
-//! `open` finds the lines of nextpnr's paths in Yosys's netlists. `ranking` groups the paths of all trials and ranks
-//! their lines, and `advice` says what to do about them.
+//! `open` finds the lines of nextpnr's paths in Yosys's netlists, and `vendor` those of Vivado's and Quartus's.
+//! `ranking` groups the paths of all trials and ranks their lines, and `advice` says what to do about them.
 
 mod advice;
 mod explanation;
 mod files;
 mod open;
 mod ranking;
+mod vendor;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -16,6 +17,7 @@ use crate::timing::{Judgement, TimedPath, Verdict};
 pub use explanation::{BlamedLine, Explanation, PathGroup};
 pub use files::SourceFiles;
 pub use open::{Synthesis, USUAL_LIMIT, is_netlist_file};
+pub use vendor::sources_near;
 
 /// More trials would add time, and say nothing new.
 pub const MOST_TRIALS: usize = 32;
@@ -44,16 +46,18 @@ pub struct Subject<'a> {
 
 /// Also returns the paths of the best compile's judgement, with their sources. `may_go_on` turns false on an interrupt.
 pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, Vec<TimedPath>) {
-    let Subject { mut compiles, mut files, top: _, synthesis, built } = subject;
+    let Subject { mut compiles, mut files, top, synthesis, built } = subject;
     compiles.truncate(MOST_TRIALS);
     let mut tracer = open::Tracer::new(synthesis);
     let traced = tracer.trace_all(&compiles, &mut files, may_go_on);
+    let locator = vendor::Locator::new(&files, top);
     let mut trials = Vec::new();
     for (compile, traced) in compiles.iter().zip(traced) {
         let mut paths = match traced {
             open::Traced::Paths(paths) => paths,
             open::Traced::LeftOut => continue,
-            open::Traced::NoRoutes => compile.timing.paths.clone(),
+            open::Traced::NoRoutes if !may_go_on() => continue,
+            open::Traced::NoRoutes => locator.paths(compile),
         };
         for source in paths.iter_mut().flat_map(|path| &mut path.sources) {
             if let Some(file) = files.named(&source.file).or_else(|| files.find(&source.file)) {

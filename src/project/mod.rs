@@ -29,6 +29,8 @@ pub struct Project {
     pub seed: Option<u64>,
     /// The count changes the fit, so a seed that the project knows to be good needs it.
     pub threads: Option<i64>,
+    /// The files that the project lists, as far as they exist.
+    pub sources: Vec<PathBuf>,
     /// The files that may give the top level's pins and clocks.
     pub constraints: Vec<PathBuf>,
     /// The scripts that the project runs around the steps of a trial, by the name of our hook.

@@ -97,6 +97,9 @@ fn read(project: &mut Project, visited: &mut Visited, script: &Path, depth: usiz
                 let dir = paths::find(project.dir(), value).filter(|dir| !project.dir().starts_with(dir));
                 project.output_dirs.extend(dir);
             }
+            "VERILOG_FILE" | "SYSTEMVERILOG_FILE" | "VHDL_FILE" => {
+                project.sources.extend(paths::find(project.dir(), value))
+            }
             "IP_SEARCH_PATHS" => {
                 let dirs = value.split([';', ',']).map(|dir| dir.trim_end_matches(['*', '/']));
                 let dirs: Vec<_> = dirs.filter_map(|dir| paths::find(project.dir(), dir)).collect();

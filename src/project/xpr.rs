@@ -79,6 +79,8 @@ impl Xpr {
         for set in self.file_sets().into_iter().filter(|set| self.is_active(set)) {
             if set.get("Type") == "DesignSrcs" {
                 project.top = set.value("Config/Option", "TopModule").map(str::to_owned);
+                let enabled = set.all("File").into_iter().filter(|file| !is_disabled(file));
+                project.sources.extend(enabled.filter_map(|file| self.find(file.get("Path"))));
             } else {
                 let for_top =
                     set.all("File").into_iter().filter(|file| !is_disabled(file) && scope(file).is_empty());

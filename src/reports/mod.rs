@@ -24,10 +24,12 @@ mod report_set;
 mod signoff;
 mod stream;
 mod text;
+mod vendor_paths;
 mod watch;
 
 pub use amd::xclbin::Xclbin;
 pub use folder::{find_in_folder, judge_folder, judge_named};
+pub use intel::kernel_lines::KernelLines;
 pub use kind::ReportKind;
 pub use listed::{CONSOLE_LOG, ListedFile, Listing, judge_listed};
 pub use nextpnr::route::{Hop, Route, SLOW_PATHS, read_routes, store_routes};
@@ -35,4 +37,5 @@ pub use outcome::LogOutcome;
 pub use read::{read, traced_netlist};
 pub use report::{Modules, Report};
 pub use report_set::{ReportSet, judge_report};
+pub use vendor_paths::{PathCell, VendorPath, VendorPaths};
 pub use watch::Watch;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::kind::ReportKind;
 use super::outcome::LogOutcome;
+use super::vendor_paths::VendorPath;
 use crate::timing::{Evidence, Resources, Usage};
 
 /// Resources by kernel, or by instance path below the top.
@@ -60,6 +61,9 @@ pub struct Report {
     /// Messages that the policy promotes to errors.
     #[serde(skip)]
     pub(super) promoted: Vec<String>,
+    /// Every failing path with its cells. Readers gather them only if this is set.
+    #[serde(skip)]
+    pub(super) failing: Option<Vec<VendorPath>>,
 }
 
 impl Report {
@@ -85,6 +89,7 @@ impl Report {
             unrelated: false,
             unrelated_failed: false,
             promoted: Vec::new(),
+            failing: None,
         }
     }
 

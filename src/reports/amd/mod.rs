@@ -5,6 +5,7 @@ mod checks;
 mod header;
 pub mod hls;
 pub mod log;
+mod path_cells;
 mod paths;
 pub mod prm;
 mod timing_summary;

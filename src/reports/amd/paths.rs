@@ -1,5 +1,6 @@
 //! The path details that `report_timing_summary` and `report_timing` print alike.
 
+use super::path_cells::CellTable;
 use crate::reports::reader::LineReader;
 use crate::reports::report::{Report, Stage};
 use crate::reports::text::{self, between, number_after, starts};
@@ -11,6 +12,8 @@ const NET: &str = "net (fo=";
 #[derive(Default)]
 pub(super) struct PathDetails {
     open: Option<TimedPath>,
+    /// Set once the open path's table has started.
+    table: Option<CellTable>,
     /// The least that the delay of any net rests on. Before 2023.1 nothing else tells the stage.
     pub net_stage: Option<Stage>,
     /// Among the paths that the user told Vivado to ignore, whose slack is no failure.
@@ -20,6 +23,9 @@ pub(super) struct PathDetails {
 impl PathDetails {
     /// `line` has no indent. This runs for every line of a huge report, so the common case is short.
     pub fn line(&mut self, line: &str, report: &mut Report) {
+        if let (Some(table), Some(path)) = (&mut self.table, &self.open) {
+            table.line(line, &path.to);
+        }
         if starts(line, NET) {
             let mut rest = &line.as_bytes()[NET.len()..];
             while let [b'0'..=b'9' | b',' | b' ', after @ ..] = rest {
@@ -42,25 +48,26 @@ impl PathDetails {
             };
             let wanted = |slack: &Slack| slack.is_negative() || report.evidence.wants_path(*slack);
             self.open = slack.map(signed).filter(wanted).map(|slack| TimedPath::new(Check::Setup, slack));
-        } else if let Some(path) = &mut self.open {
-            if starts(line, "Location") {
-                self.close(report);
-            } else {
+        } else if let (Some(path), None) = (&mut self.open, &self.table) {
+            if !starts(line, "Location") {
                 describe(path, line);
+            } else if report.failing.is_some() || report.evidence.wants_path(path.slack) {
+                self.table = Some(CellTable::default());
+            } else {
+                self.close(report);
             }
         }
     }
 
     pub fn close(&mut self, report: &mut Report) {
+        let cells = self.table.take().map(CellTable::cells).unwrap_or_default();
         let Some(mut path) = self.open.take().filter(|path| !path.to.is_empty()) else { return };
         path.from_clock.take_if(|launching| *launching == path.clock);
         if path.slack.is_negative() {
             let clock = Some(path.clock.as_str()).filter(|clock| !clock.is_empty());
             report.evidence.measure(path.check.clone(), clock, path.slack, None);
         }
-        if report.evidence.wants_path(path.slack) {
-            report.evidence.add_path(path);
-        }
+        report.add_path(path, cells);
     }
 }
 

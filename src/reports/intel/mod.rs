@@ -3,12 +3,16 @@
 pub mod aocx;
 mod default_clocks;
 pub mod design_assistant;
+pub mod kernel_lines;
 pub mod log;
 mod names;
 mod panels;
+mod path_cells;
 pub mod report_json;
 pub mod resources;
 pub mod sta_report;
 pub mod sta_summary;
 mod unclocked;
 pub mod user_clocks;
+
+pub(super) use names::without_entities;

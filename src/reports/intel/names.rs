@@ -1,5 +1,6 @@
-//! How Quartus names checks, clocks and its own version, in reports and logs alike.
+//! How Quartus names checks, clocks, cells and its own version, in reports and logs alike.
 
+use crate::base::pattern;
 use crate::timing::Check;
 
 /// The check in `Slow 1100mV 85C Model Setup` or `2_slow_900mv_100c mpw`, whatever the corner.
@@ -26,4 +27,9 @@ pub(super) fn clock_named(name: &str) -> Option<&str> {
 pub(super) fn version(text: &str) -> Option<String> {
     let (before, _) = text.split_once(" Build ")?;
     before.split(' ').rfind(|word| word.starts_with(|c: char| c.is_ascii_digit())).map(str::to_owned)
+}
+
+/// `core|sum[3]` of `cpu:core|sum[3]`. The Standard edition writes one cell in both ways.
+pub fn without_entities(cell: &str) -> String {
+    pattern!(r"(^|\|)[0-9A-Za-z_]+:").replace_all(cell, "$1").into_owned()
 }

@@ -8,6 +8,7 @@ use crate::reports::kind::ReportKind;
 use crate::reports::reader::{Head, LineReader, ReportFormat};
 use crate::reports::report::Report;
 use crate::reports::text;
+use crate::reports::vendor_paths::PathCell;
 use crate::timing::{Check, Evidence, FailureKind, Proof, Slack, TimedPath};
 
 /// Checks of the Timing Closure Summary that have no slack in a summary of their own.
@@ -51,6 +52,7 @@ impl LineReader for StaReport {
             },
             _ if row.is_header() || self.unclocked.row(&row) => {}
             "Path Summary" | "Statistics" => self.paths.detail(&row),
+            "Data Arrival Path" => self.paths.cell(&row),
             _ if row.get("From Node").is_some() && row.get("Latch Clock").is_some() => {
                 self.paths.listed(&row, report)
             }
@@ -64,7 +66,7 @@ impl LineReader for StaReport {
 
     fn finish(&mut self, report: &mut Report, _: bool) {
         report.tool = Some("quartus");
-        self.paths.close(&mut report.evidence);
+        self.paths.close(report);
         self.default_clocks.mark(&mut report.evidence);
         self.unclocked.note(&mut report.evidence);
         match report.kind {
@@ -90,7 +92,7 @@ impl StaReport {
         }
         self.default_clocks.line(line);
         self.unclocked.line(line);
-        self.paths.sentence(line, &mut report.evidence);
+        self.paths.sentence(line, report);
         if line.starts_with("Critical Warning") && line.contains("Timing requirements not met") {
             report.evidence.stated_failure = Some("Quartus says that timing requirements are not met".into());
         }
@@ -202,17 +204,18 @@ fn is_blank(cell: &str) -> bool {
 struct PathPanels {
     check: Option<Check>,
     open: Option<TimedPath>,
+    cells: Vec<PathCell>,
     in_data_delays: bool,
 }
 
 impl PathPanels {
-    fn sentence(&mut self, line: &str, evidence: &mut Evidence) {
+    fn sentence(&mut self, line: &str, report: &mut Report) {
         if let Some(found) = text::between(line, "Report Timing: Found ", " path") {
             self.check = Some(check_named(found));
         } else if let Some((check, rest)) =
             line.strip_prefix("Path #").and_then(|rest| rest.split_once(" slack is "))
         {
-            self.close(evidence);
+            self.close(report);
             let slack = text::leading_number(rest).and_then(Slack::from_ns);
             self.open = slack.map(|slack| TimedPath::new(check_named(check), slack));
         }
@@ -226,7 +229,7 @@ impl PathPanels {
         for (index, title) in row.header.iter().enumerate() {
             describe(&mut path, title, row.at(index));
         }
-        keep(path, &mut report.evidence);
+        keep(path, Vec::new(), report);
     }
 
     fn detail(&mut self, row: &Row) {
@@ -244,9 +247,16 @@ impl PathPanels {
         }
     }
 
-    fn close(&mut self, evidence: &mut Evidence) {
+    fn cell(&mut self, row: &Row) {
+        if let Some(path) = &self.open {
+            super::path_cells::add_row(row, path, &mut self.cells);
+        }
+    }
+
+    fn close(&mut self, report: &mut Report) {
+        let cells = std::mem::take(&mut self.cells);
         if let Some(path) = self.open.take().filter(|path| !path.to.is_empty()) {
-            keep(path, evidence);
+            keep(path, cells, report);
         }
     }
 }
@@ -266,10 +276,10 @@ fn describe(path: &mut TimedPath, key: &str, value: &str) {
     }
 }
 
-fn keep(mut path: TimedPath, evidence: &mut Evidence) {
+fn keep(mut path: TimedPath, cells: Vec<PathCell>, report: &mut Report) {
     path.from_clock.take_if(|launching| *launching == path.clock);
     if path.slack.is_negative() {
-        evidence.measure(path.check.clone(), clock_named(&path.clock), path.slack, None);
+        report.evidence.measure(path.check.clone(), clock_named(&path.clock), path.slack, None);
     }
-    evidence.add_path(path);
+    report.add_path(path, cells);
 }

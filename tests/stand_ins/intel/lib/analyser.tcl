@@ -80,7 +80,7 @@ proc report_timing {args} {
 # Declares a command that takes one of `flags` and an object.
 proc query {name flags body} {
     # tclint-disable-next-line command-args
-    proc $name {flag object} "if {\$flag ni [list $flags]} {error \"unknown option \$flag\"}\n$body"
+    proc $name {flag object} "if {\$flag ni {$flags}} {error \"unknown option \$flag\"}\n$body"
 }
 
 query get_path_info -arrival_points {return [list launch {*}$::slow_cells]}
