@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::build::{Build, BuildId, BuildPhase, allowed_strategies};
+use super::build::{Build, BuildId, BuildPhase};
+use super::order::allowed_strategies;
 use super::progress::{TrialProgress, race_length};
 use super::ranking::Judged;
 use super::recall::{self, Recalled};

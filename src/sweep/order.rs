@@ -2,7 +2,9 @@
 
 use super::request::Request;
 use super::trials::Trials;
-use crate::plan::{Plan, Trial};
+use crate::base::{Result, suggest};
+use crate::flow::STOCK_STRATEGY;
+use crate::plan::{Plan, StrategyInfo, Trial};
 use crate::search::Search;
 use crate::workspace::{Goal, Seeds};
 
@@ -139,5 +141,22 @@ impl Order {
         let seed = seeds.get(row).or_else(|| self.last_listed?.checked_add(row - seeds.len() + 1))?;
         let strategy = self.strategies[(place % width) as usize].clone();
         Some(Trial { seed, strategy, descent: self.descent.clone() })
+    }
+}
+
+/// Listed seeds get the stock strategy alone, unless strategies are listed too. Refuses a seed that the flow cannot take.
+pub fn allowed_strategies(plan: &Plan) -> Result<Vec<StrategyInfo>> {
+    let (sweep, known) = (&plan.design.target.action.sweep, plan.strategies());
+    for seed in sweep.seeds.iter().flat_map(|seeds| seeds.bounds()) {
+        plan.check_trial(&Trial::new(seed, STOCK_STRATEGY))?;
+    }
+    let find = |name: &str| {
+        let found = known.iter().find(|strategy| strategy.name == name).cloned();
+        found.ok_or_else(|| suggest::unknown("strategy", name, known.iter().map(|strategy| &strategy.name)))
+    };
+    match (&sweep.strategies, &sweep.seeds) {
+        (Some(names), _) => names.iter().map(|name| find(name)).collect(),
+        (None, Some(_)) => Ok(vec![find(STOCK_STRATEGY)?]),
+        (None, None) => Ok(plan.searched_strategies().to_vec()),
     }
 }

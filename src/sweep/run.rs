@@ -1,10 +1,11 @@
 //! A whole run: prepares every design, plans each build, and hands them to the engine.
 
-use super::build::{Build, BuildId, Builds, allowed_strategies};
+use super::build::{Build, BuildId, Builds};
 use super::engine::{Engine, Services};
 use super::explaining::explain_build;
 use super::feed::Feed;
 use super::interrupts::{self, Interrupts};
+use super::order::allowed_strategies;
 use super::other_runs::OtherRuns;
 use super::pool::Pool;
 use super::request::Request;

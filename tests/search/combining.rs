@@ -52,6 +52,9 @@ fn a_netlist_is_not_placed_again_under_another_name() {
     toy.on("implement", &slack_ps("luck - 500"));
     toy.run("build --jobs 1 --max-trials 30").exits(3).says("its netlist is the same as that of strategy");
     toy.shell("sort control/placed | uniq -d").exits(0).never_says("options");
+
+    let again = toy.run("build --json --jobs 1 --max-trials 1 --strategies a+idle").exits(3).json();
+    assert_eq!((&trials(&again)[0]["seed"], &trials(&again)[0]["verdict"]), (&1.into(), &"failed".into()));
 }
 
 #[test]

@@ -74,6 +74,15 @@ pub fn drop_trial(run: &mut Services, build: &mut Build, id: TrialId, why: Strin
     give_up(run, build, id, TrialState::Dropped, Error::new(Exit::TimingMissed, why), Blame::Other);
 }
 
+/// This leaves no note: the cached netlists show the same to a later search, and the user may yet ask for the strategy.
+pub fn drop_as_repeat(run: &mut Services, build: &mut Build, id: TrialId, twin: &str) {
+    report::announce(&mut run.journal, build, id);
+    let why = format!("its netlist is the same as that of strategy {twin}");
+    if let Some(progress) = close(run, build, id, TrialState::Dropped, Some(why.clone())) {
+        build.take_error(&progress, TrialState::Dropped, Error::new(Exit::TimingMissed, why), Blame::Other);
+    }
+}
+
 /// Ends a trial for a fault of its own. `--more` will not try that trial again.
 pub fn give_up(
     run: &mut Services,

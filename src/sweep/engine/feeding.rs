@@ -5,8 +5,9 @@ use super::winner;
 use crate::base::{Error, Result};
 use crate::images::Latest;
 use crate::journal::{Event, Outcome, StopReason};
-use crate::sweep::build::{Build, BuildId, BuildPhase, Builds, allowed_strategies};
+use crate::sweep::build::{Build, BuildId, BuildPhase, Builds};
 use crate::sweep::feed::{FedBuild, Feed, News};
+use crate::sweep::order::allowed_strategies;
 use crate::sweep::request::Request;
 
 /// Says whether a build has joined.

@@ -63,7 +63,7 @@ pub fn advance(run: &mut Services, build: &mut Build, id: TrialId) -> Result<Opt
     let (evidence, expectations) = (progress.evidence(), build.plan.expectations());
     let twin = build.take_netlist(&trial, netlist);
     if let Some(twin) = twin.filter(|_| next.is_some() && build.may_drop_trials()) {
-        ending::drop_trial(run, build, id, format!("its netlist is the same as that of strategy {twin}"));
+        ending::drop_as_repeat(run, build, id, &twin);
         return Ok(None);
     }
     let reports = match next {
