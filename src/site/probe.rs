@@ -11,7 +11,7 @@ use super::declared::{self, DeclaredValues};
 use super::environment::after_setup;
 use super::needs::SiteNeeds;
 use super::tool::{Tool, ToolIdentity, ask_tool};
-use super::transcript::{Transcript, ask_end, ask_here, ask_variable};
+use super::transcript::{Transcript, ask_end, ask_here, ask_side_by_side, ask_variable};
 use crate::base::{Digest, Error, Result};
 use crate::flow::{Flow, Hashed};
 
@@ -123,9 +123,8 @@ fn script_asking(needs: &SiteNeeds, ask_tool: impl Fn(&str) -> String) -> String
             after_setup(),
             declared::ask(needs, &needs.setup().id(lists[0]), lists[0])
         );
-        for name in lists.into_iter().flatten().filter(|name| asked.insert(*name)) {
-            script += &ask_tool(name);
-        }
+        let names = lists.into_iter().flatten().filter(|name| asked.insert(*name));
+        script += &ask_side_by_side(names.map(|name| ask_tool(name)));
         script.extend(needs.externals.keys().map(|name| ask_variable(name)));
         script += ") </dev/null 2>&1\n";
     }

@@ -88,6 +88,22 @@ pub fn ask_variable(name: &str) -> String {
     format!("printf '\\n{MARK}variable %s %s\\n' {0} \"$(printenv {0})\"\n", sh(name))
 }
 
+/// A tool can take seconds to start, so all are asked at once. Their answers are printed in turn.
+pub fn ask_side_by_side(questions: impl Iterator<Item = String>) -> String {
+    let (mut asking, mut printing) = (String::new(), String::new());
+    for (index, question) in questions.filter(|question| !question.is_empty()).enumerate() {
+        // A mark ends the answer, since a tool may leave a server behind that holds the pipe open.
+        let (name, end) = (format!("bitsweep_ask_{index}"), format!("'{MARK}answered'"));
+        let _ = writeln!(asking, "{name}() {{\n{question}}}");
+        let _ = writeln!(asking, "exec {{{name}}}< <({name} 2>&1; echo; echo {end})");
+        let _ = writeln!(
+            printing,
+            r#"while IFS= read -ru "${name}" line && [[ $line != {end} ]]; do printf '%s\n' "$line"; done"#
+        );
+    }
+    asking + &printing
+}
+
 pub fn ask_end() -> String {
     format!("echo; echo '{MARK}end'\n")
 }
