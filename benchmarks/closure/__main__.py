@@ -22,7 +22,7 @@ def arguments() -> argparse.Namespace:
     live = commands.add_parser("live", help="time bitsweep and the script; needs an idle machine")
     live.add_argument("--designs", nargs="+", choices=DESIGNS, default=[one.name for one in REPORTING])
     live.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
-    live.add_argument("--revisions", type=int, help="how many of each design; by default, each measure's own")
+    live.add_argument("--revisions", type=int, default=4, help="how many of each design")
     live.add_argument("--bitsweep", type=Path, default=REPOSITORY / "target/release/bitsweep")
     live.add_argument("--out", type=Path, default=REPOSITORY / "target/closure")
     recording = commands.add_parser("record", help="add trials of the tuning designs to the recordings")

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import sources
@@ -83,7 +83,7 @@ class Design:
 
     def synthesis(self, options: Options, netlist: str = "netlist.json") -> list[str]:
         synth = " ".join([f"synth_{self.board.family.name}", "-top", self.top, *options.get("synth", [])])
-        commands = ["script sources.ys"]
+        commands = ["script sources.ys", *options.get("before_synthesis", [])]
         if "scratchpad" in options:
             commands.append(" ".join(["scratchpad", *options["scratchpad"]]))
         if "before_map_ffs" in options:
@@ -114,7 +114,17 @@ TUNING = [
     Design("picorv32", sources.picorv32, HX8K),
     Design("spimemio", sources.spimemio, ICESTICK, "spi_top"),
     Design("divider", sources.divider, ICESTICK),
-    Design("bridge", sources.bridge, ORANGECRAB),
+    Design("bridge", sources.bridge, ICESTICK),
+    Design("uart", sources.uart, ICESTICK),
+    Design("ecc", sources.ecc, ICESTICK),
+    Design("gearbox", sources.gearbox, ICESTICK),
+    Design("pwm", sources.pwm, ICESTICK),
+    Design("tmds", sources.tmds, ICESTICK),
+]
+TUNING += [
+    replace(design, name=f"{design.name}-ecp5", board=ORANGECRAB)
+    for design in TUNING
+    if design.board == ICESTICK
 ]
 REPORTING = [
     Design("vexriscv", sources.vexriscv, HX8K),

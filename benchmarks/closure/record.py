@@ -31,7 +31,7 @@ class Row:
     placing_seconds: float
     seconds: float
     hinted: str
-    """The choices whose `hint` the log matches, joined by +; or ? where the log was not kept."""
+    """The choices whose `hint` the log matches, joined by +."""
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,14 @@ def run_tool(command: list[str], folder: Path) -> Ran:
             figures.append((float(match[1]), seconds_so_far(tool.pid)))
     _, status, usage = os.wait4(tool.pid, 0)
     if status != 0:
-        raise SystemExit(f"{' '.join(command)} failed:\n{''.join(lines[-5:])}")
+        raise ChildProcessError(f"{' '.join(command)} failed:\n{''.join(lines[-5:])}")
     return Ran("".join(lines), round(usage.ru_utime + usage.ru_stime, 2), figures)
 
 
 def choices_of(flow: str) -> dict[str, Any]:
-    files = [TEMPLATES / flow / name for name in ("synthesis.toml", "placement.toml")]
-    return {one["name"]: one for file in files for one in tomllib.loads(file.read_text())["choices"]}
+    names = ("common/mappers.toml", f"{flow}/synthesis.toml", f"{flow}/placement.toml")
+    files = (tomllib.loads((TEMPLATES / name).read_text()) for name in names)
+    return {one["name"]: one for file in files for one in file["choices"]}
 
 
 def options_of(strategy: str, choices: dict[str, Any]) -> Options:
@@ -94,7 +95,12 @@ def record(design: Design, revision: int, strategies: list[str], seeds: int, out
             recipe = " ".join(design.synthesis(options))
             if recipe not in netlists:
                 netlist = f"netlist{len(netlists)}.json"
-                netlists[recipe] = (netlist, run_tool(design.synthesis(options, netlist), folder).seconds)
+                try:
+                    netlists[recipe] = (netlist, run_tool(design.synthesis(options, netlist), folder).seconds)
+                except ChildProcessError as error:
+                    # ABC fails on some carry chains, and the search would pass over that netlist too.
+                    print(error)
+                    continue
             netlist, synthesis = netlists[recipe]
             further = ["--timing-allow-fail", *options.get("implement", [])]
             ran = run_tool(design.implementation(seed, CLOCK_MHZ, netlist) + further, folder)

@@ -160,3 +160,28 @@ def ethernet(change: Edit) -> Files:
     layout = import_module("liteeth.common").eth_phy_description(32)
     core = import_module("liteeth.mac.crc").LiteEthMACCRC32Inserter(layout)
     return generated(core, core.sink.flatten() + core.source.flatten(), change)
+
+
+def uart(change: Edit) -> Files:
+    text = (package("picorv32") / "picosoc/simpleuart.v").read_text()
+    return registered(text, "simpleuart", change)
+
+
+def ecc(change: Edit) -> Files:
+    core = import_module("litex.soc.cores.ecc").ECCDecoder(32)
+    return generated(core, [core.enable, core.i, core.o, core.sec, core.ded], change)
+
+
+def gearbox(change: Edit) -> Files:
+    core = import_module("litex.soc.interconnect.stream").Gearbox(20, 16)
+    return generated(core, core.sink.flatten() + core.source.flatten(), change)
+
+
+def pwm(change: Edit) -> Files:
+    core = import_module("litex.soc.cores.pwm").PWM(with_csr=False)
+    return generated(core, [core.pwm, core.enable, core.width, core.period], change)
+
+
+def tmds(change: Edit) -> Files:
+    core = import_module("litex.soc.cores.code_tmds").TMDSEncoder()
+    return generated(core, [core.d, core.c, core.de, core.out], change)

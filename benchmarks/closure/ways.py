@@ -1,108 +1,107 @@
-"""The ways of getting an image, each timed from an empty cache."""
+"""The ways of getting an image, each timed in a new folder."""
 
-import itertools
+import heapq
 import json
 import os
+import random
 import re
-import shutil
-import signal
+import statistics
 import subprocess
+import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from designs import Design
 
 CORES = sorted(os.sched_getaffinity(0))[:2]
-POLL_SECONDS = 0.005
 FMAX = re.compile(r"Max frequency for clock .*: ([\d.]+) MHz")
-
-
-@dataclass(frozen=True)
-class Result:
-    seconds: float
-    trials: int
-    closed: bool
-    mhz: float
-
-    def __str__(self) -> str:
-        return (
-            f"{self.mhz:.1f} MHz in {'' if self.closed else '>'}{self.seconds:.1f} s ({self.trials} trials)"
-        )
+ANY_MHZ = 1
+"""nextpnr places and routes a design of one clock alike for every target."""
+DRAWS = 20000
 
 
 @dataclass(frozen=True)
 class Routed:
     seed: int
     mhz: float
-    passed: bool
+    seconds: float
 
 
-def race(design: Design, mhz: float, seeds: Iterable[int], folder: Path, deadline: float) -> Iterator[Routed]:
-    """Runs stock seeds, one on each core, and yields each as it ends."""
-    running: dict[int, subprocess.Popen[bytes]] = {}
-    waiting = iter(seeds)
-    try:
-        while time.monotonic() < deadline:
-            for seed in itertools.islice(waiting, len(CORES) - len(running)):
-                with (folder / f"{seed}.log").open("w") as log:
-                    command = design.implementation(seed, mhz)
-                    running[seed] = subprocess.Popen(
-                        command, cwd=folder, stdout=log, stderr=log, process_group=0
-                    )
-            if not running:
-                return
-            time.sleep(POLL_SECONDS)
-            for seed in [seed for seed, tool in running.items() if tool.poll() is not None]:
-                log_text = (folder / f"{seed}.log").read_text()
-                figures = FMAX.findall(log_text)
-                # A script that cannot build at all must not count as being slow.
-                if not figures:
-                    raise SystemExit(f"{design.name} was not placed:\n{log_text[-500:]}")
-                yield Routed(seed, float(figures[-1]), running.pop(seed).returncode == 0)
-    finally:
-        for tool in running.values():
-            if tool.poll() is None:
-                os.killpg(tool.pid, signal.SIGKILL)
-                tool.wait()
+@dataclass(frozen=True)
+class Stock:
+    """A run of the hand script."""
+
+    seconds: float
+    outside_the_race: float
+    routed: list[Routed]
+
+    def seconds_to_reach(self, mhz: float) -> float:
+        """Of a script that stops at its first pass. One run is mostly luck, so this is the mean of many draws."""
+        dice = random.Random(0)
+
+        def race() -> float:
+            free_at, passed_at = [0.0] * len(CORES), float("inf")
+            while free_at[0] < passed_at:
+                one = dice.choice(self.routed)
+                ends_at = free_at[0] + one.seconds
+                heapq.heapreplace(free_at, ends_at)
+                passed_at = min(passed_at, ends_at) if one.mhz >= mhz else passed_at
+            return passed_at
+
+        return self.outside_the_race + statistics.mean(race() for _ in range(DRAWS))
 
 
-def script(
-    design: Design, mhz: float, seeds: Iterable[int], folder: Path, patience: float, until_a_pass: bool
-) -> tuple[Result, list[Routed]]:
+@dataclass(frozen=True)
+class Swept:
+    seconds: float
+    closed: bool
+    mhz: float
+    strategy: str
+
+
+def script(design: Design, revision: int, seeds: int) -> Stock:
     """One synthesis, stock seeds on every core, and the packing of the best one."""
-    start = time.monotonic()
-    subprocess.run(design.synthesis({}), cwd=folder, check=True, capture_output=True)
-    routed = []
-    for one in race(design, mhz, seeds, folder, start + patience):
-        routed.append(one)
-        if one.passed and until_a_pass:
-            break
-    best = max(routed, key=lambda one: (one.passed, one.mhz), default=Routed(0, 0, False))
-    if best.passed:
-        subprocess.run(design.packing(best.seed), cwd=folder, check=True, capture_output=True)
-    return Result(time.monotonic() - start, len(routed), best.passed, best.mhz), routed
+    with tempfile.TemporaryDirectory() as folder:
+        design.write(revision, ANY_MHZ, Path(folder))
+
+        def run(command: list[str]) -> str:
+            return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
+
+        def route(seed: int) -> Routed:
+            began = time.monotonic()
+            log = run(design.implementation(seed, ANY_MHZ))
+            return Routed(seed, float(FMAX.findall(log)[-1]), time.monotonic() - began)
+
+        start = time.monotonic()
+        run(design.synthesis({}))
+        race_start = time.monotonic()
+        with ThreadPoolExecutor(len(CORES)) as cores:
+            routed = list(cores.map(route, range(1, seeds + 1)))
+        race = time.monotonic() - race_start
+        run(design.packing(max(routed, key=lambda one: one.mhz).seed))
+        seconds = time.monotonic() - start
+    return Stock(seconds, seconds - race, routed)
 
 
-def bitsweep(binary: Path, workspace: Path, goal: str, budget: float) -> Result:
-    cache = workspace / "cache"
-    for earlier in (cache, workspace / "Images"):
-        shutil.rmtree(earlier, ignore_errors=True)
-    start = time.monotonic()
-    ran = subprocess.run(
-        [str(binary), "build", "--json", "--goal", goal, "--budget", f"{max(int(budget), 1)}s"],
-        cwd=workspace,
-        env=os.environ | {"BITSWEEP_CACHE": str(cache)},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    seconds = time.monotonic() - start
+def bitsweep(binary: Path, design: Design, revision: int, mhz: float, goal: str, budget: float) -> Swept:
+    """With no cache and no history."""
+    with tempfile.TemporaryDirectory() as workspace:
+        design.write(revision, round(mhz, 2), Path(workspace, "actions", design.name))
+        start = time.monotonic()
+        ran = subprocess.run(
+            [str(binary), "build", "--json", "--goal", goal, "--budget", f"{max(int(budget), 1)}s"],
+            cwd=workspace,
+            env=os.environ | {"BITSWEEP_CACHE": f"{workspace}/cache"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        seconds = time.monotonic() - start
     if ran.returncode not in (0, 3):
         raise SystemExit(ran.stderr)
-    build = json.loads(ran.stdout)["builds"][0]
-    trials = sum(trial["state"] != "cancelled" for trial in build["trials"])
-    closed, mhz = ran.returncode == 0, (build["timing"] or {}).get("fmax_mhz") or 0
+    build, closed = json.loads(ran.stdout)["builds"][0], ran.returncode == 0
+    reached, strategy = (build["timing"] or {}).get("fmax_mhz"), (build["winner"] or {}).get("strategy")
     # Giving up early must not count as being quick.
-    return Result(seconds if closed else max(seconds, budget), trials, closed, mhz)
+    return Swept(seconds if closed else max(seconds, budget), closed, reached or 0, strategy or "")

@@ -36,19 +36,29 @@ pub struct ChoiceSpec {
     pub hinted_gain: Option<f64>,
 }
 
+impl ChoiceSpec {
+    pub fn excludes(&self, other: &Self) -> bool {
+        self.group.is_some() && self.group == other.group
+    }
+}
+
 fn usual_spread() -> f64 {
     4.0
 }
 
-/// Every set of choices that may go together, the smallest first. A need that is not among `choices` is skipped.
+/// Every set of choices that may go together, the smallest first. A need that is not among `choices` is skipped,
+/// and of needs in one group, any one is enough.
 pub fn combinations(choices: &[ChoiceSpec]) -> Result<Vec<StrategySpec>> {
     let mut sets: Vec<Vec<usize>> = vec![Vec::new()];
     for (index, choice) in choices.iter().enumerate() {
         let needs: Vec<usize> =
             (0..index).filter(|&other| choice.needs.contains(&choices[other].name)).collect();
         let has_room = |set: &&Vec<usize>| {
-            needs.iter().all(|need| set.contains(need))
-                && set.iter().all(|&other| choice.group.is_none() || choices[other].group != choice.group)
+            let stands_for = |need: usize, made: &usize| {
+                *made == need || needs.contains(made) && choices[*made].excludes(&choices[need])
+            };
+            needs.iter().all(|&need| set.iter().any(|made| stands_for(need, made)))
+                && set.iter().all(|&other| !choice.excludes(&choices[other]))
         };
         let larger: Vec<Vec<usize>> =
             sets.iter().filter(has_room).map(|set| [set, &[index][..]].concat()).collect();
@@ -101,6 +111,14 @@ mod tests {
         assert_eq!(all.iter().map(|one| one.name.as_str()).collect::<Vec<_>>(), ["a", "b", "a+c"]);
         assert_eq!(all[2].options["x"], ["1", "2"]);
         assert_eq!(Json::from(all[2].vars.clone()), serde_json::json!({"list": [1, 2], "one": 2}));
+    }
+
+    #[test]
+    fn of_needs_in_one_group_any_one_is_enough() {
+        let in_group = ["a", "b", "c"].map(|name| format!("name = '{name}'\ngroup = 'g'"));
+        let all = choices(&[&in_group[0], &in_group[1], &in_group[2], "name = 'd'\nneeds = ['a', 'b']"]);
+        let names: Vec<String> = combinations(&all).unwrap().into_iter().map(|one| one.name).collect();
+        assert_eq!(names, ["a", "b", "c", "a+d", "b+d"]);
     }
 
     #[test]

@@ -15,9 +15,7 @@ impl Hints {
     pub fn new(choices: &[ChoiceSpec]) -> Self {
         let change = |choice: &ChoiceSpec| choice.hinted_gain.map_or(0.0, |hinted| hinted - choice.gain);
         let rivals = |(index, choice): (usize, &ChoiceSpec)| {
-            let is_rival = |other: &usize| {
-                *other == index || choice.group.is_some() && choices[*other].group == choice.group
-            };
+            let is_rival = |other: &usize| *other == index || choice.excludes(&choices[*other]);
             (0..choices.len()).filter(is_rival).collect()
         };
         Self {

@@ -13,8 +13,6 @@ use crate::plan::{StrategyInfo, Trial};
 
 /// A strategy with fewer trials than this borrows the spread of all strategies.
 const ENOUGH_TRIALS: usize = 20;
-/// Stands for the hints of a trial whose log was not kept.
-const UNKNOWN: &str = "?";
 
 #[derive(Clone, Copy)]
 struct Recorded {
@@ -58,7 +56,7 @@ impl Recording {
             let outcome = SeedResult { estimate, slack, placing: number(6), seconds: number(7) };
             let (trials, hints) = rows.entry(cells[1]).or_default();
             trials.push(Recorded { outcome, synthesis: number(5) });
-            hints.extend(Some(cells[8]).filter(|hinted| *hinted != UNKNOWN));
+            hints.push(cells[8]);
         }
         let names: indexmap::IndexSet<&str> = rows.keys().flat_map(|name| name.split('+')).collect();
         let choices = choices_of(path, names.into_iter().filter(|name| *name != STOCK_STRATEGY).collect());

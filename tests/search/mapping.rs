@@ -2,20 +2,28 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use crate::support::{Sandbox, repository};
 
 /// The smallest combination with each choice that touches synthesis.
 fn strategies_of(flow: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(repository(&format!("templates/{flow}/synthesis.toml"))).unwrap();
-    let declared: serde_json::Value = toml::from_str(&text).unwrap();
-    let with_needs = |choice: &serde_json::Value| {
-        let names = choice["needs"].as_array().into_iter().flatten().chain([&choice["name"]]);
-        names.map(|name| name.as_str().unwrap()).collect::<Vec<_>>().join("+")
+    let choices_in = |file: String| {
+        let text = std::fs::read_to_string(repository(&format!("templates/{file}.toml"))).unwrap();
+        toml::from_str::<Value>(&text).unwrap()["choices"].as_array().unwrap().clone()
     };
-    declared["choices"].as_array().unwrap().iter().map(with_needs).collect()
+    let with_a_need = |choice: Value| {
+        [&choice["needs"][0], &choice["name"]]
+            .into_iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("+")
+    };
+    let files = ["common/mappers".to_owned(), format!("{flow}/synthesis")];
+    files.into_iter().flat_map(choices_in).map(with_a_need).collect()
 }
 
-fn simulate_each_choice(flow: &str, board: &str) {
+fn simulate_each_choice(flow: &str, board: &str, all_together: &str) {
     let sandbox = Sandbox::new();
     sandbox.copy(&repository("tests/search/mixed.v"), "actions/mixed/mixed.v");
     sandbox.copy(&repository("tests/search/mixed_tb.v"), "bench.v");
@@ -24,7 +32,7 @@ fn simulate_each_choice(flow: &str, board: &str) {
         format!("top = 'mixed'\nboard = '{board}'\nsources = ['mixed.v']\n"),
     );
     let mut netlists = HashSet::new();
-    for strategy in strategies_of(flow) {
+    for strategy in strategies_of(flow).into_iter().chain([all_together.to_owned()]) {
         sandbox.run(&format!("render mixed --strategies {strategy} --out made")).exits(0);
         let simulation = format!(
             "cd made/synth
@@ -46,11 +54,11 @@ fn simulate_each_choice(flow: &str, board: &str) {
 #[test]
 #[ignore = "needs Icarus Verilog"]
 fn each_ice40_choice_keeps_the_designs_behaviour() {
-    simulate_each_choice("ice40", "icestick");
+    simulate_each_choice("ice40", "icestick", "shallow+nocarry+noce+nosr");
 }
 
 #[test]
 #[ignore = "needs Icarus Verilog"]
 fn each_ecp5_choice_keeps_the_designs_behaviour() {
-    simulate_each_choice("ecp5", "orangecrab");
+    simulate_each_choice("ecp5", "orangecrab", "shallow+nocarry+narrow+noce+nosr");
 }

@@ -1,5 +1,5 @@
 // A little of everything that a choice of synthesis may touch.
-module mixed (input clk, input clear, input reset, input enable, input [15:0] in, output [39:0] out);
+module mixed (input clk, input clear, input reset, input enable, input [15:0] in, output [71:0] out);
   reg [15:0] total = 0;
   reg [4:0] count = 5'd19;
   reg [5:0] gap = 0;
@@ -27,5 +27,36 @@ module mixed (input clk, input clear, input reset, input enable, input [15:0] in
     if (clear) held <= 0;
     else if (in[9]) held <= held + gap[3:0];
 
-  assign out = {total, count, gap, held, word, state, picked, less, twin};
+  reg [7:0] memory[0:15];
+  reg [7:0] fetched = 0;
+  integer row;
+  initial for (row = 0; row < 16; row = row + 1) memory[row] = 17 * row;
+  always @(posedge clk) begin
+    if (enable) memory[in[3:0]] <= in[15:8];
+    fetched <= memory[count[3:0]];
+  end
+
+  reg [3:0] on_the_fall = 0;
+  always @(negedge clk) on_the_fall <= word + held;
+
+  // No initial value: only the reset makes it known.
+  reg [7:0] sum;
+  (* keep *) wire [3:0] kept;
+  assign kept = in[7:4] ^ word;
+  always @(posedge clk) sum <= reset ? 8'h5a : {kept, in[11:8]} + kept + sum[7:4];
+
+  // Chains of logic, for a mapper to balance.
+  reg [7:0] check = 8'hff, next_check;
+  reg [3:0] first = 0;
+  integer i, place;
+  always @* begin
+    next_check = check;
+    for (i = 0; i < 8; i = i + 1) next_check = {next_check[6:0], in[i]} ^ (next_check[7] & total[i] ? 8'h2f : 0);
+  end
+  always @(posedge clk) begin
+    check <= next_check;
+    for (place = 0; place < 16; place = place + 1) if (in[place] & total[place]) first <= place;
+  end
+
+  assign out = {check, first, sum, on_the_fall, fetched, total, count, gap, held, word, state, picked, less, twin};
 endmodule

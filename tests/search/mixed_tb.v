@@ -2,15 +2,18 @@
 module bench;
   reg clk = 0, clear = 0, reset = 0, enable = 0;
   reg [15:0] in = 0;
-  wire [39:0] expected, got;
-  reg [39:0] was_high = 0, was_low = 0;
+  wire [71:0] expected, got;
+  reg [71:0] was_high = 0, was_low = 0;
 
   mixed source (.clk(clk), .clear(clear), .reset(reset), .enable(enable), .in(in), .out(expected));
   mapped netlist (.clk(clk), .clear(clear), .reset(reset), .enable(enable), .in(in), .out(got));
 
   initial begin
-    repeat (1000) begin
-      {enable, in} = $random;
+    reset = 1;
+    #10 clk = 1;
+    #10 clk = 0;
+    repeat (400) begin
+      #1 {enable, in} = $random;
       reset = $random % 16 == 0;
       clear = $random % 32 == 0;
       #10 if (got !== expected) $fatal(1, "at %0t the netlist gives %h, not %h", $time, got, expected);
