@@ -1,4 +1,4 @@
-//! What templates know about a design. docs/flows.md lists the variables.
+//! What templates know about a design. docs/templates.md lists the variables.
 
 use std::path::Path;
 

@@ -100,7 +100,7 @@ pub struct Action {
     pub settings: IndexMap<String, Located<FreeTable>>,
     /// What an image must satisfy beyond non-negative slack.
     pub policy: Policy,
-    /// How to search for a passing trial. Every key is also a flag.
+    /// How to search for a passing trial. Every key but `incremental` is also a flag.
     pub sweep: SweepSettings,
 }
 

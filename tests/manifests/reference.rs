@@ -92,6 +92,11 @@ fn the_manual_shows_every_key() {
         }
         let missing: Vec<_> = keys.difference(&shown).collect();
         assert!(missing.is_empty(), "the section `{heading}` does not show {missing:?}");
+        let rows = section.split("\n\n").filter(|part| part.starts_with("| Key |")).flat_map(str::lines);
+        for name in rows.flat_map(|row| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2)) {
+            let is_known = |part: &str| keys.contains(part) || part == part.to_uppercase();
+            assert!(name.split('.').all(is_known), "the section `{heading}` lists `{name}`, which is no key");
+        }
         count += keys.len();
     }
     assert!(count > 80, "{count}");

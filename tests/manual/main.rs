@@ -6,6 +6,7 @@ mod support;
 #[path = "../support/amd.rs"]
 mod amd;
 mod commands;
+mod flow_reference;
 #[path = "../support/intel.rs"]
 mod intel;
 mod manifests;

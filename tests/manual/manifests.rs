@@ -10,22 +10,6 @@ use crate::{blocks, named_file, pages, with_examples};
 
 /// What an excerpt of an action leaves unsaid.
 const REST_OF_AN_ACTION: &str = "top = 'top'\nboard = 'icestick'\nsources = ['top.v']\n";
-/// What the list of a flow's keys refers to and does not show.
-const REST_OF_A_FLOW: &str = r#"
-[tools.other]
-programs = ["other"]
-
-[settings.checkout]
-type = "string"
-default = ""
-help = "A folder"
-
-[[steps]]
-name = "synth"
-scripts = ["synth.sh"]
-inputs = ["sources", "data", "files"]
-outputs = ["netlist"]
-"#;
 
 #[test]
 fn every_toml_block_passes_check() {
@@ -33,6 +17,7 @@ fn every_toml_block_passes_check() {
     let mut checked = 0;
     for page in pages() {
         let (sandbox, blocks) = (with_examples(), blocks(&page));
+        let mut flow: Option<&Path> = None;
         // A page may show a flow before its scripts.
         for (_, text) in &blocks {
             named_file(text).map(|name| sandbox.write(name, text));
@@ -42,9 +27,13 @@ fn every_toml_block_passes_check() {
             let keys: Table = text.parse().unwrap();
             let name = named_file(text).map(Path::new);
             if keys.contains_key("variables") {
-                check_flow(&sandbox, name, text);
-            } else if keys.contains_key("choices") || keys.contains_key("refinements") {
-                check_variations(&sandbox, text);
+                check_flow(&sandbox, flow.insert(name.unwrap().parent().unwrap()));
+            } else if name == Some(Path::new("flow.toml")) {
+                // An excerpt adds to the whole flow that the same page has shown before.
+                check_flow(
+                    sandbox.append(&format!("{}/flow.toml", flow.unwrap().display()), text),
+                    flow.unwrap(),
+                );
             } else if let Some(board) = name.filter(|name| name.starts_with("boards")) {
                 let board = board.file_stem().unwrap().display();
                 sandbox.run(&format!("check blinky --board {board}")).exits(0);
@@ -61,27 +50,17 @@ fn every_toml_block_passes_check() {
     assert_eq!(checked, fences.sum::<usize>());
 }
 
-fn check_flow(sandbox: &Sandbox, name: Option<&Path>, text: &str) {
-    let flow =
-        name.map_or("shown".into(), |name| name.parent().unwrap().file_name().unwrap().to_string_lossy());
-    let mut base = "icestick";
-    if name.is_none() {
-        sandbox.write(
-            "templates/shown/flow.toml",
-            text.replacen("\n[[steps]]", &format!("{REST_OF_A_FLOW}[[steps]]"), 1),
-        );
-        for script in ["shown/synth.sh", "shown/implement.sh", "shown/bitstream.sh", "vivado/implement.tcl"] {
-            sandbox.write(format!("templates/{script}.hbs"), "\n");
+/// Makes up each script of the flow's own folder that the page does not show.
+fn check_flow(sandbox: &Sandbox, folder: &Path) {
+    let script = Regex::new(r#""(\w+\.sh)""#).unwrap();
+    for found in script.captures_iter(&sandbox.read(folder.join("flow.toml"))) {
+        let template = folder.join(format!("{}.hbs", &found[1]));
+        if !sandbox.path(&template).exists() {
+            sandbox.write(template, "\n");
         }
-        base = "arty-a7-35t";
     }
-    sandbox.write("boards/for-flow.toml", format!("extends = '{base}'\nflows = ['{flow}']\n"));
-    sandbox.run("check blinky --board for-flow").exits(0);
-}
-
-/// Adds the excerpt to the whole flow that the same page has shown before.
-fn check_variations(sandbox: &Sandbox, text: &str) {
-    sandbox.append("templates/shown/flow.toml", text).write("templates/shown/polish.sh.hbs", "\n");
+    let flow = folder.file_name().unwrap().display();
+    sandbox.write("boards/for-flow.toml", format!("extends = 'icestick'\nflows = ['{flow}']\n"));
     sandbox.run("check blinky --board for-flow").exits(0);
 }
 
