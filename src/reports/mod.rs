@@ -14,6 +14,7 @@ mod kind;
 mod listed;
 mod nextpnr;
 mod outcome;
+mod path_cells;
 #[cfg(test)]
 mod properties;
 mod read;
@@ -34,8 +35,9 @@ pub use kind::ReportKind;
 pub use listed::{CONSOLE_LOG, ListedFile, Listing, judge_listed};
 pub use nextpnr::route::{Hop, Route, SLOW_PATHS, read_routes, store_routes};
 pub use outcome::LogOutcome;
+pub use path_cells::{PathCell, VendorPath};
 pub use read::{read, traced_netlist};
 pub use report::{Modules, Report};
 pub use report_set::{ReportSet, judge_report};
-pub use vendor_paths::{PathCell, VendorPath, VendorPaths};
+pub use vendor_paths::VendorPaths;
 pub use watch::Watch;

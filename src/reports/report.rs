@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::kind::ReportKind;
 use super::outcome::LogOutcome;
-use super::vendor_paths::VendorPath;
-use crate::timing::{Evidence, Resources, Usage};
+use super::path_cells::{self, PathCell, VendorPath};
+use crate::timing::{Evidence, Resources, TimedPath, Usage};
 
 /// Resources by kernel, or by instance path below the top.
 pub type Modules = BTreeMap<String, Resources>;
@@ -111,6 +111,17 @@ impl Report {
             .entry(module.to_owned())
             .or_default()
             .insert(name.to_owned(), Usage { used, available: None });
+    }
+
+    /// Notes the path's busy nets, and keeps its cells if they were asked for.
+    pub(super) fn add_path(&mut self, mut path: TimedPath, cells: Vec<PathCell>) {
+        for cell in cells.iter().rev().skip(1) {
+            path.note_net(&cell.net, cell.fanout, Some(cell.routing_ns));
+        }
+        if let Some(paths) = self.failing.as_mut().filter(|_| path.slack.is_negative()) {
+            path_cells::gather(paths, VendorPath { path: path.clone(), cells });
+        }
+        self.evidence.add_path(path);
     }
 
     pub(super) fn cut_short(&mut self, lacking: &str) {

@@ -7,36 +7,16 @@ use super::formats::recognise;
 use super::intel::kernel_lines::KernelLines;
 use super::intel::without_entities;
 use super::kind::ReportKind;
+use super::path_cells::{VendorPath, keep_worst};
 use super::reader::ReportFormat;
 use super::report::Report;
 use super::stream::ReportStream;
 use crate::timing::{SourceLine, TimedPath};
 
-/// The worst paths of a compile are kept, up to this many.
-const MOST_PATHS: usize = 2000;
 /// The flows write both files when a trial misses. The first is the tool's own report of paths.
 const SLOW_PATHS: &str = "slow_paths.txt";
 /// A cell, a file and a line in each row, with tabs between them.
 const CELL_SOURCES: &str = "cell_sources.txt";
-
-/// A cell of a path, and the net that it drives.
-#[derive(Clone, Debug, Default)]
-pub struct PathCell {
-    pub name: String,
-    /// The primitive, where the report names it.
-    pub kind: String,
-    pub net: String,
-    pub fanout: u32,
-    pub logic_ns: f64,
-    pub routing_ns: f64,
-}
-
-#[derive(Clone, Debug)]
-pub struct VendorPath {
-    pub path: TimedPath,
-    /// From the launching register to the capturing one. Empty where a report only lists the path.
-    pub cells: Vec<PathCell>,
-}
 
 #[derive(Default)]
 pub struct VendorPaths {
@@ -48,28 +28,6 @@ pub struct VendorPaths {
     pub top: Option<String>,
     pub kernel_lines: KernelLines,
     cell_lines: HashMap<String, SourceLine>,
-}
-
-impl PathCell {
-    pub fn delay_ns(&self) -> f64 {
-        self.logic_ns + self.routing_ns
-    }
-}
-
-impl Report {
-    /// Notes the path's busy nets, and keeps its cells if they were asked for.
-    pub(super) fn add_path(&mut self, mut path: TimedPath, cells: Vec<PathCell>) {
-        for cell in cells.iter().rev().skip(1) {
-            path.note_net(&cell.net, cell.fanout, Some(cell.routing_ns));
-        }
-        if let Some(paths) = self.failing.as_mut().filter(|_| path.slack.is_negative()) {
-            paths.push(VendorPath { path: path.clone(), cells });
-            if paths.len() >= 4 * MOST_PATHS {
-                keep_worst(paths);
-            }
-        }
-        self.evidence.add_path(path);
-    }
 }
 
 impl VendorPaths {
@@ -115,26 +73,4 @@ fn with_paths(file: &Path) -> Option<Report> {
     let whole_line = stream.each_line(|line| reader.line(line, &mut report)).ok()?;
     reader.finish(&mut report, whole_line);
     Some(report)
-}
-
-/// A path comes once for each corner, and often both in a list and in full.
-fn keep_worst(paths: &mut Vec<VendorPath>) {
-    paths.sort_by_key(|traced| (traced.path.slack, traced.cells.is_empty()));
-    let (mut kept, mut places) = (Vec::<VendorPath>::new(), HashMap::new());
-    for traced in paths.drain(..) {
-        let key = (traced.path.from.clone(), traced.path.to.clone(), traced.path.check.to_string());
-        let place = *places.entry(key).or_insert(kept.len());
-        match kept.get_mut(place) {
-            Some(worse) if worse.cells.is_empty() && !traced.cells.is_empty() => {
-                *worse = VendorPath {
-                    path: TimedPath { slack: worse.path.slack, ..traced.path },
-                    cells: traced.cells,
-                };
-            }
-            Some(_) => {}
-            None => kept.push(traced),
-        }
-    }
-    kept.truncate(MOST_PATHS);
-    *paths = kept;
 }

@@ -1,11 +1,11 @@
 //! Readers for Vivado, Vitis HLS and v++.
 
+mod cell_table;
 mod check_timing;
 mod checks;
 mod header;
 pub mod hls;
 pub mod log;
-mod path_cells;
 mod paths;
 pub mod prm;
 mod timing_summary;

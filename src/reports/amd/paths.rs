@@ -1,6 +1,6 @@
 //! The path details that `report_timing_summary` and `report_timing` print alike.
 
-use super::path_cells::CellTable;
+use super::cell_table::CellTable;
 use crate::reports::reader::LineReader;
 use crate::reports::report::{Report, Stage};
 use crate::reports::text::{self, between, number_after, starts};

@@ -5,10 +5,10 @@ use super::names::{check_named, clock_named, version};
 use super::panels::{Panels, Row, is_failing_clocks_header};
 use super::unclocked::UnclockedSources;
 use crate::reports::kind::ReportKind;
+use crate::reports::path_cells::PathCell;
 use crate::reports::reader::{Head, LineReader, ReportFormat};
 use crate::reports::report::Report;
 use crate::reports::text;
-use crate::reports::vendor_paths::PathCell;
 use crate::timing::{Check, Evidence, FailureKind, Proof, Slack, TimedPath};
 
 /// Checks of the Timing Closure Summary that have no slack in a summary of their own.
@@ -249,7 +249,7 @@ impl PathPanels {
 
     fn cell(&mut self, row: &Row) {
         if let Some(path) = &self.open {
-            super::path_cells::add_row(row, path, &mut self.cells);
+            super::arrival_path::add_row(row, path, &mut self.cells);
         }
     }
 

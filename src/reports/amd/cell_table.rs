@@ -1,7 +1,7 @@
 //! The table of cells and nets under each of Vivado's paths.
 
+use crate::reports::path_cells::PathCell;
 use crate::reports::text::{self, between, number_after};
-use crate::reports::vendor_paths::PathCell;
 
 /// Rules divide the table into the launching clock, the data and the capturing clock. A path from a port has
 /// no first part, so the data is known by its last pin.

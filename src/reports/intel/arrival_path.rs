@@ -2,8 +2,8 @@
 
 use super::names::without_entities;
 use super::panels::Row;
+use crate::reports::path_cells::PathCell;
 use crate::reports::text;
-use crate::reports::vendor_paths::PathCell;
 use crate::timing::TimedPath;
 
 pub(super) fn add_row(row: &Row, path: &TimedPath, cells: &mut Vec<PathCell>) {
