@@ -1,14 +1,14 @@
 //! What change to the design is likely to help.
 
 use super::explanation::{Explanation, PathGroup};
-use crate::timing::{Check, SourceLine, TimedPath};
+use crate::timing::{Check, Clock, SourceLine, TimedPath};
 
 /// The share of a path's delay from which one net, or routing as a whole, is worth a remark.
 const SLOW_NET: f64 = 0.2;
 const MOSTLY_ROUTING: f64 = 0.7;
 const FEW_LEVELS: u32 = 3;
 
-pub fn advise(explanation: &Explanation) -> Vec<String> {
+pub fn advise(explanation: &Explanation, clocks: &[Clock]) -> Vec<String> {
     let Some(PathGroup { path, .. }) = explanation.paths.first() else { return Vec::new() };
     if let Some(launching) = &path.from_clock {
         return vec![format!(
@@ -25,7 +25,7 @@ pub fn advise(explanation: &Explanation) -> Vec<String> {
         )];
     }
     let line = explanation.sources.first().map(|blamed| &blamed.source);
-    let stages = stages(path).filter(|stages| *stages > 2).map(|stages| {
+    let stages = stages(path, clocks).filter(|stages| *stages > 2).map(|stages| {
         format!("The path from `{}` to `{}` is long enough for {stages} clock cycles, so one more register will not do.", path.from, path.to)
     });
     [Some(for_logic(path, line)), stages, for_routing(path), for_luck(explanation)]
@@ -34,13 +34,9 @@ pub fn advise(explanation: &Explanation) -> Vec<String> {
         .collect()
 }
 
-fn delay(path: &TimedPath) -> Option<f64> {
-    Some(path.logic_ns? + path.routing_ns?)
-}
-
-fn stages(path: &TimedPath) -> Option<u32> {
-    let (delay, allowed) = (delay(path)?, delay(path)? + path.slack.ns());
-    (allowed > 0.0).then(|| (delay / allowed).ceil() as u32)
+fn stages(path: &TimedPath, clocks: &[Clock]) -> Option<u32> {
+    let mhz = clocks.iter().find(|clock| clock.name == path.clock)?.target_mhz?;
+    Some((1.0 - path.slack.ns() * mhz / 1000.0).ceil() as u32)
 }
 
 fn for_logic(path: &TimedPath, line: Option<&SourceLine>) -> String {
@@ -84,11 +80,12 @@ fn for_logic(path: &TimedPath, line: Option<&SourceLine>) -> String {
 }
 
 fn for_routing(path: &TimedPath) -> Option<String> {
-    let delay = delay(path)?;
+    let delay = path.delay_ns()?;
     if let Some(net) = path.busy_nets.iter().find(|net| net.delay_ns.is_some_and(|ns| ns >= SLOW_NET * delay))
     {
         return Some(format!(
-            "`{}` drives {} loads. Drive it straight from a register, or from several copies of one that each serve a part.",
+            "The path loses time on {}, which has {} loads. Drive that net straight from a register, or from several \
+             copies of one that each serve a part.",
             net.name, net.fanout
         ));
     }

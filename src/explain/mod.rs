@@ -13,7 +13,7 @@ mod vendor;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::timing::{Judgement, TimedPath, Verdict};
+use crate::timing::{FailureKind, Judgement, TimedPath, Verdict};
 pub use explanation::{BlamedLine, Explanation, PathGroup};
 pub use files::SourceFiles;
 pub use open::{Synthesis, USUAL_LIMIT, is_netlist_file};
@@ -69,7 +69,8 @@ pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, 
     let judged = trials.first().map(|(timing, paths)| with_sources(&timing.paths, paths)).unwrap_or_default();
     let failing: Vec<_> = trials.into_iter().map(|(timing, paths)| at_fault(timing, paths)).collect();
     let mut explanation = ranking::rank(&failing, &files);
-    explanation.advice = advice::advise(&explanation);
+    explanation.advice =
+        advice::advise(&explanation, compiles.first().map_or(&[], |best| &best.timing.clocks));
     explanation.notes = tracer.notes.into_iter().collect();
     for file in files.iter().filter(|file| built.is_some_and(|built| file.is_newer_than(built))) {
         if explanation.sources.iter().any(|blamed| blamed.source.file == file.name) {
@@ -84,8 +85,7 @@ pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, 
 /// The paths that fail, or the worst one if only a margin was missed.
 fn at_fault(timing: &Judgement, mut paths: Vec<TimedPath>) -> Vec<TimedPath> {
     paths.sort_by_key(|path| path.slack);
-    let lacks_margin =
-        timing.verdict == Verdict::Failed && timing.failure_kind == Some(crate::timing::FailureKind::Margin);
+    let lacks_margin = timing.verdict == Verdict::Failed && timing.failure_kind == Some(FailureKind::Margin);
     paths.truncate(paths.partition_point(|path| path.slack.is_negative()).max(usize::from(lacks_margin)));
     paths
 }

@@ -69,16 +69,19 @@ struct Tally<'a> {
     is_guessed: bool,
 }
 
-/// A line's blame is its delay on a path, weighed by how near that path is to being the trial's worst. Only the
+/// A line's blame is its share of a path's delay, weighed by how near that path is to being the trial's worst. Only the
 /// largest in each trial counts, so that a reset on a hundred paths does not outweigh what makes them slow.
 fn blamed_lines(trials: &[IndexMap<GroupKey, &TimedPath>], files: &SourceFiles) -> Vec<BlamedLine> {
     let mut lines: IndexMap<(&str, u32), Tally> = IndexMap::new();
     for (trial, groups) in trials.iter().enumerate() {
         let worst = groups.values().map(|path| miss(path)).fold(0.0, f64::max);
         for (key, path) in groups {
+            let known: f64 = path.sources.iter().filter_map(|source| source.delay_ns).sum();
+            let delay = path.delay_ns().unwrap_or(known).max(0.001);
             for (place, source) in path.sources.iter().enumerate() {
                 let trust = if source.guessed { 0.5 } else { 1.0 };
-                let blame = source.delay_ns.unwrap_or(0.1 / (place + 1) as f64) * trust * miss(path) / worst;
+                let share = source.delay_ns.map_or(0.1 / (place + 1) as f64, |ns| ns / delay);
+                let blame = share * trust * miss(path) / worst;
                 let new =
                     || Tally { source, trials: IndexMap::new(), groups: HashSet::new(), is_guessed: true };
                 let tally = lines.entry((&source.file, source.line)).or_insert_with(new);

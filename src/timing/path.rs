@@ -79,6 +79,10 @@ impl TimedPath {
         }
     }
 
+    pub fn delay_ns(&self) -> Option<f64> {
+        Some(self.logic_ns? + self.routing_ns?)
+    }
+
     /// Takes any net of the path, and keeps the few of high fan-out.
     pub fn note_net(&mut self, name: &str, fanout: u32, delay_ns: Option<f64>) {
         if fanout >= HIGH_FANOUT && self.busy_nets.iter().all(|known| known.name != name) {

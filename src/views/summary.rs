@@ -89,7 +89,7 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
         text += &indented(&clocks::lines(judgement).join("\n"));
     }
     if outcome.winner.is_none() && outcome.error.is_none() {
-        let advice = outcome.outlook.iter().map(ToString::to_string).chain([next_step(build, outcome)]);
+        let advice = outlook(build).into_iter().chain([next_step(build, outcome)]);
         text.extend(advice.map(|advice| indented(&advice)));
     }
     if let Some(timing) =
@@ -112,6 +112,13 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
         let _ = writeln!(text, "{}", image.display());
     }
     printable_lines(&text)
+}
+
+/// An explanation has the paths that always fail, and under better names.
+pub fn outlook(build: &BuildState) -> Option<String> {
+    let mut outlook = build.outlook.clone()?;
+    outlook.recurring_paths.retain(|_| build.explanation.is_none());
+    Some(outlook.to_string())
 }
 
 /// Each clock that failed, with the seeds that it failed in.

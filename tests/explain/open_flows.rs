@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::place;
+use crate::support::bare::with_yowasp;
 use crate::support::{Sandbox, repository};
 
 const HOSTILE: &str = "</pre><img src=x onerror=alert(1)> `*[a](b) \u{1b}[2J";
@@ -24,7 +25,10 @@ endmodule
 const PRODUCT: &str = "rtl/scale.v:2";
 
 fn design() -> Sandbox {
-    let sandbox = Sandbox::new();
+    design_in(Sandbox::new())
+}
+
+fn design_in(sandbox: Sandbox) -> Sandbox {
     sandbox.write("rtl/top.v", TOP);
     let scale = "module scale(input [5:0] a, b, output [5:0] y);\r\n\tassign y = a * b * a;";
     sandbox.write("rtl/scale.v", format!("\u{feff}{scale} // {HOSTILE}\r\nendmodule\r\n"));
@@ -142,4 +146,80 @@ fn a_pass_has_nothing_to_explain_and_a_wrong_name_is_refused() {
             .iter()
             .any(|file| ["rtl.json", ".sdf", "slow_paths.json"].iter().any(|end| file.ends_with(end)))
     );
+}
+
+#[test]
+fn each_clock_has_its_own_paths_through_memories_and_between_edges() {
+    let sandbox = design();
+    let top = "\
+module top(input clk, other, input [7:0] data, output reg [7:0] shifted, output reg is_above);
+    reg [7:0] offset, word, table_of_words[0:255];
+    reg [15:0] early, late;
+    always @(posedge clk) begin
+        offset <= data;
+        table_of_words[offset] <= data;
+        word <= table_of_words[data];
+        shifted <= word >> offset[2:0];
+    end
+    always @(posedge other) early <= {early, data};
+    always @(negedge other) late <= {late, data};
+    always @(posedge other) is_above <= early > late;
+endmodule
+";
+    sandbox.write("rtl/top.v", top).append("actions/demo/action.toml", "clocks.other = '250 MHz'\n");
+    sandbox.run("build --seeds 1,2").exits(3).never_says("_SB_");
+    let explained = explained(&sandbox, "");
+    assert_eq!(place(&explained["sources"][0]), "rtl/top.v:12");
+    let (half, read) = (&explained["paths"][0], path_to(&explained, "shifted"));
+    assert_eq!((&half["from"], &half["clock"]), (&json!("late"), &json!("other")));
+    assert_eq!((&read["from"], &read["clock"]), (&json!("table_of_words"), &json!("clk")));
+    let lines: Vec<String> = read["sources"].as_array().unwrap().iter().map(place).collect();
+    assert!(
+        ["rtl/top.v:7", "rtl/top.v:8"].iter().all(|line| lines.iter().any(|found| found == line)),
+        "{read:#}"
+    );
+}
+
+#[test]
+#[ignore = "needs YoWASP"]
+fn systemverilog_on_an_ecp5_with_the_newest_tools() {
+    let sandbox = design_in(with_yowasp());
+    sandbox.shell("mv rtl/top.v rtl/top.sv").exits(0);
+    for (old, new) in [
+        ("iCE40HX1K-TQ144", "LFE5U-25F-6BG381C"),
+        ("ice40", "ecp5"),
+        ("--pcf", "--lpf"),
+        ("*.v", "*v"),
+        ("250", "400"),
+    ] {
+        sandbox.replace("actions/demo/action.toml", old, new);
+    }
+    sandbox.run("build --seeds 1").exits(3);
+    let explained = explained(&sandbox, "");
+    assert_eq!((place(&explained["sources"][0]), &explained["notes"]), (PRODUCT.to_owned(), &json!([])));
+    assert_eq!(explained["paths"][0]["to"], "product");
+    assert_eq!(place(&path_to(&explained, "is_above")["sources"][0]), "rtl/top.sv:10");
+}
+
+#[test]
+#[ignore = "needs GHDL"]
+fn vhdl_keeps_its_own_lines_and_names() {
+    let sandbox = design();
+    let top = "\
+library ieee; use ieee.std_logic_1164.all; use ieee.numeric_std.all;
+entity top is port (clk : in std_logic; data : in unsigned(4 downto 0); result : out unsigned(9 downto 0)); end;
+architecture rtl of top is
+    signal factor : unsigned(4 downto 0);
+begin
+    process (clk) begin
+        if rising_edge(clk) then
+            factor <= data;
+            result <= factor * not factor + 3;
+        end if;
+    end process;
+end;
+";
+    sandbox.write("rtl/top.vhd", top).replace("actions/demo/action.toml", "*.v", "*.vhd");
+    sandbox.run("build --seeds 1").exits(3).says("factor -> result").says("9 | result <= factor");
+    sandbox.run("explain").exits(0).says("through rtl/top.vhd:9, 4\n").never_says("design.v");
 }

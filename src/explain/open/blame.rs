@@ -61,13 +61,13 @@ impl<'a> Shares<'a> {
     }
 
     /// `otherwise` takes what no operator with a line does.
-    fn spread(&mut self, ns: f64, stages: &[Stage<'a>], otherwise: Option<Place<'a>>) {
+    fn spread(&mut self, ns: f64, stages: &[Stage<'a>], otherwise: &Owner<'a>) {
         let total: f32 = stages.iter().map(|stage| stage.cost).sum();
         if total == 0.0 {
-            self.add(otherwise, "register", ns);
+            self.add(otherwise.place, otherwise.what, ns);
         }
         for stage in stages.iter().filter(|stage| stage.cost > 0.0) {
-            self.add(stage.place.or(otherwise), stage.what, ns * f64::from(stage.cost / total));
+            self.add(stage.place.or(otherwise.place), stage.what, ns * f64::from(stage.cost / total));
         }
     }
 
@@ -245,7 +245,7 @@ pub fn by_rtl(route: &Route, mapped: &Mapped, rtl: &Rtl, path: &mut TimedPath) -
     for (at, (ns, way)) in legs.iter().enumerate() {
         carried += ns;
         if at + 1 == legs.len() || way.stages.iter().any(|stage| stage.cost > 0.0) {
-            shares.spread(std::mem::take(&mut carried), &way.stages, capturer.place);
+            shares.spread(std::mem::take(&mut carried), &way.stages, &capturer);
         }
     }
     path.sources = shares.into_lines(false);

@@ -31,7 +31,7 @@ fn commands(family: &str, top: &str) -> String {
     format!(
         "{family} {top} -run begin:begin\nproc\nsetattr -set {REGISTER_MARK} 1 t:$*dff* %co:+[Q] w:* %i\n\
          setattr -unset src * %C\nsetattr -unset keep_hierarchy\nsetattr -mod -unset keep_hierarchy\nflatten\n\
-         opt -nodffe -nosdff -mux_undef\nwreduce\nopt_expr\nopt_clean\nwrite_json {NETLIST}\n"
+         opt -nodffe -nosdff -mux_undef\nwreduce\nopt_expr\nopt_clean\nblackbox =A:whitebox\nwrite_json {NETLIST}\n"
     )
 }
 

@@ -2,6 +2,7 @@
 
 mod blame;
 mod elaborate;
+mod ghdl;
 mod mapped;
 mod model;
 mod place;
@@ -19,7 +20,7 @@ use super::ranking::bus_of;
 use crate::base::{Error, files};
 use crate::netlist::{Netlist, NetlistFile};
 use crate::reports::{self, Route};
-use crate::timing::{SourceLine, TimedPath};
+use crate::timing::TimedPath;
 use elaborate::LARGEST_NETLIST;
 pub use elaborate::{Synthesis, USUAL_LIMIT};
 use mapped::Mapped;
@@ -109,6 +110,7 @@ impl<'a> Tracer<'a> {
         let flat = elaborated.as_ref().and_then(|(file, _)| file.flatten().ok());
         let rtl = flat.as_ref().map(Rtl::new);
         let is_guess = elaborated.as_ref().is_some_and(|(_, is_guess)| *is_guess);
+        let translation = self.synthesis.as_ref().and_then(ghdl::Translation::of);
         for (file, trials) in placed {
             let netlist = file.as_ref().and_then(|(file, _)| file.flatten().ok());
             let mapped = netlist.as_ref().map(Mapped::new);
@@ -120,9 +122,9 @@ impl<'a> Tracer<'a> {
             }
             for trial in trials {
                 let mut paths = trace(&routes[*trial], mapped.as_ref(), rtl.as_ref());
-                for source in paths.iter_mut().flat_map(|path| &mut path.sources) {
-                    source.guessed |= is_guess;
-                    self.translate(source);
+                for path in &mut paths {
+                    path.sources.iter_mut().for_each(|source| source.guessed |= is_guess);
+                    translation.iter().for_each(|translation| translation.apply(&mut path.sources));
                 }
                 traced[*trial] = Traced::Paths(paths);
             }
@@ -171,22 +173,6 @@ impl<'a> Tracer<'a> {
         };
         self.notes.extend(note);
         Some((read?.ok()?, is_guess))
-    }
-
-    /// GHDL turns VHDL into Verilog, with the VHDL's place in a comment before each statement.
-    fn translate(&self, source: &mut SourceLine) -> Option<()> {
-        let (step, file) =
-            source.file.trim_start_matches("../").split_once('/').unwrap_or(("vhdl", "design.v"));
-        (source.file == "vhdl.v" || source.file.starts_with("../vhdl/")).then_some(())?;
-        let (_, entry) = self.synthesis.as_ref()?.steps.iter().find(|(done, _)| done.name == step)?;
-        let text = std::fs::read_to_string(entry.dir.join(file)).ok()?;
-        let before: Vec<&str> = text.lines().take(source.line as usize).collect();
-        let comment = crate::base::pattern!(r"/\* (.*):([0-9]+):[0-9]+ +\*/");
-        let (distance, found) =
-            before.iter().rev().enumerate().find_map(|(at, line)| Some((at, comment.captures(line)?)))?;
-        (source.file, source.line) = (found[1].to_owned(), found[2].parse().ok()?);
-        source.guessed |= distance > 1;
-        Some(())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
+use super::ghdl;
 use super::model::{self, Arcs, Node};
 use super::place::{self, Place};
 use crate::explain::ranking::bus_of;
@@ -134,7 +135,7 @@ impl<'a> Rtl<'a> {
             let own = aliases.min_by_key(|alias| {
                 let is_beside =
                     place::narrowest(alias.src).zip(assigned).is_some_and(|(a, b)| a.file == b.file);
-                (!alias.is_register, !is_beside, alias.name.clone())
+                (ghdl::is_numbered(&alias.name), !alias.is_register, !is_beside, alias.name.clone())
             });
             self.register_of.insert(output, self.registers.len());
             self.registers.push(Register {

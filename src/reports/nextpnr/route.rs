@@ -93,7 +93,9 @@ pub fn read_routes(candidates: &[impl AsRef<Path>]) -> Vec<Route> {
     };
     let text = |path: &Path| String::from_utf8(files::read_within(path, LARGEST_DOCUMENT).ok()?).ok();
     let mut stored = with_extension(&["json"]).filter(|path| path.ends_with(SLOW_PATHS));
-    if let Some(Stored { cells, routes }) = stored.find_map(files::read_json) {
+    if let Some(Stored { cells, routes }) = stored.find_map(files::read_json)
+        && !routes.is_empty()
+    {
         let name = |place| cells.get_index(place).cloned().unwrap_or_default();
         return routes
             .into_iter()

@@ -75,7 +75,7 @@ fn headline(build: &BuildState, outcome: Option<&Outcome>) -> Html {
         let figures = [summary::figures(build, outcome), vec![summary::effort(build)]].concat().join(" · ");
         lines = [figures].into_iter().chain(all).map(|line| Html::text(line).inside("p")).collect();
     }
-    let advice = build.outlook.iter().map(|outlook| Html::text(outlook).inside("p")).collect();
+    let advice = summary::outlook(build).iter().map(|outlook| Html::text(outlook).inside("p")).collect();
     (Html::text(title).inside("h2") + lines + advice)
         .styled("header", outcome.map_or(class_of(None), class_of_build))
 }
