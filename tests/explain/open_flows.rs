@@ -221,5 +221,5 @@ end;
 ";
     sandbox.write("rtl/top.vhd", top).replace("actions/demo/action.toml", "*.v", "*.vhd");
     sandbox.run("build --seeds 1").exits(3).says("factor -> result").says("9 | result <= factor");
-    sandbox.run("explain").exits(0).says("through rtl/top.vhd:9, 4\n").never_says("design.v");
+    sandbox.run("explain").exits(0).says("through rtl/top.vhd:9\n").never_says("design.v");
 }
