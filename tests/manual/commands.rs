@@ -164,10 +164,10 @@ fn the_pages_on_timing_and_search_work() {
 fn the_walk_through_for_the_oc_ad9h7_and_the_page_on_flashing_work_on_stand_ins() {
     let sandbox = amd::sandbox();
     amd::plug_in(&sandbox, "0006", "0x0666");
-    sandbox.commit();
+    sandbox.shell("rm -r actions").exits(0);
     let confirmed = |command: &str| if command.starts_with("flash") { "--yes" } else { "" };
     follow_bitsweep(&sandbox, "docs/oc-ad9h7.md", confirmed);
-    let latest = "Images/hbm_memcopy/oc-ad9h7/latest";
+    let latest = "Images/cycle_counter/oc-ad9h7/latest";
     let copies = format!("for end in _primary.bin _secondary.bin .bit; do cp {latest}/*$end x$end; done");
     sandbox.shell(&copies).exits(0);
     follow_bitsweep(&sandbox, "docs/flash.md", confirmed);
@@ -177,9 +177,7 @@ fn the_walk_through_for_the_oc_ad9h7_and_the_page_on_flashing_work_on_stand_ins(
 /// `aocl` has no stand-in.
 fn the_walk_through_for_the_d5005_works_on_stand_ins() {
     let mut sandbox = intel::equip(Sandbox::new());
-    sandbox
-        .env("STAND_IN_SEEDS", "63 met * setup")
-        .copy(&repository("actions/vector_add"), "actions/vector_add");
+    sandbox.env("STAND_IN_SEEDS", "63 met * setup");
     follow_bitsweep(
         &sandbox,
         "docs/d5005.md",
