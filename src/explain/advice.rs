@@ -10,7 +10,7 @@ const FEW_LEVELS: u32 = 3;
 
 pub fn advise(explanation: &Explanation, clocks: &[Clock]) -> Vec<String> {
     let Some(PathGroup { path, .. }) = explanation.paths.first() else { return Vec::new() };
-    if let Some(launching) = &path.from_clock {
+    if let Some(launching) = path.from_clock.as_ref().filter(|_| !path.clock.is_empty()) {
         return vec![format!(
             "The path from `{}` crosses from clock `{launching}` to `{}`. If those clocks are unrelated, pass the signal \
              through a synchroniser or a FIFO, and declare the crossing in the constraints.",
@@ -40,7 +40,10 @@ fn stages(path: &TimedPath, clocks: &[Clock]) -> Option<u32> {
 }
 
 fn for_logic(path: &TimedPath, line: Option<&SourceLine>) -> String {
-    let between = format!("Put a register between `{}` and `{}`", path.from, path.to);
+    let between = match path.from == path.to {
+        true => format!("Shorten the logic that leads from `{}` back to itself", path.from),
+        false => format!("Put a register between `{}` and `{}`", path.from, path.to),
+    };
     let Some(SourceLine { file, line, what, .. }) = line else {
         return format!("{between}, or lower the clock.");
     };

@@ -76,7 +76,7 @@ pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, 
         if explanation.sources.iter().any(|blamed| blamed.source.file == file.name) {
             explanation
                 .notes
-                .push(format!("{} was changed after the build, so its lines may have moved", file.name));
+                .push(format!("{} is newer than the build, so its lines may have moved", file.name));
         }
     }
     (explanation, judged)

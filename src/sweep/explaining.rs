@@ -110,7 +110,7 @@ fn compile(Judged { progress, reports, .. }: &Judged, design: &Design) -> Compil
     });
     let mut netlists: Vec<_> = given.filter(|(path, _)| explain::is_netlist_file(path)).collect();
     let made = progress.done.iter().filter(|done| !done.step.rules.signoff).flat_map(files);
-    if let Some(made) = made.filter(|path| is_json(path) && explain::is_netlist_file(path)).last() {
+    if let Some(made) = made.rev().find(|path| is_json(path) && explain::is_netlist_file(path)) {
         netlists = vec![(made, netlists.pop().map(|(_, folder)| folder).unwrap_or_default())];
     }
     Compile {

@@ -168,6 +168,7 @@ fn failures(group: &PathGroup, trials: usize) -> String {
     let check = if path.check == Check::Setup { String::new() } else { format!("{} ", path.check) };
     let worst = if *worst_slack_ns < path.slack { format!(" to {worst_slack_ns}") } else { String::new() };
     let clocks = match &path.from_clock {
+        Some(launching) if path.clock.is_empty() => format!(" from {}", shorten(launching)),
         Some(launching) => format!(" from {} to {}", shorten(launching), shorten(&path.clock)),
         None if path.clock.is_empty() => String::new(),
         None => format!(" on {}", shorten(&path.clock)),
