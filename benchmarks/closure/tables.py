@@ -1,4 +1,4 @@
-"""Turns the public tables of Quartus compiles that docs/search.md names into recordings."""
+"""Turns the public tables of Quartus compiles that benchmarks/README.md names into recordings."""
 
 import csv
 from collections.abc import Iterator
