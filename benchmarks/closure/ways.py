@@ -38,7 +38,7 @@ class Stock:
     routed: list[Routed]
 
     def seconds_to_reach(self, mhz: float) -> float:
-        """Of a script that stops at its first pass. One run is mostly luck, so this is the mean of many draws."""
+        """Of a script that stops at its first pass. One run is mostly luck, so many are drawn."""
         dice = random.Random(0)
 
         def race() -> float:
