@@ -95,11 +95,13 @@ pub fn ask_side_by_side(questions: impl Iterator<Item = String>) -> String {
         // A mark ends the answer, since a tool may leave a server behind that holds the pipe open.
         let (name, end) = (format!("bitsweep_ask_{index}"), format!("'{MARK}answered'"));
         let _ = writeln!(asking, "{name}() {{\n{question}}}");
-        let _ = writeln!(asking, "exec {{{name}}}< <({name} 2>&1; echo; echo {end})");
+        let _ = writeln!(asking, "exec {{{name}}}< <({name} 2>&1; echo; echo {end}); {name}_id=$!");
         let _ = writeln!(
             printing,
             r#"while IFS= read -ru "${name}" line && [[ $line != {end} ]]; do printf '%s\n' "$line"; done"#
         );
+        // An asker that nobody waited for would outlast the probe. Bash before 4.4 cannot wait for one.
+        let _ = writeln!(printing, r#"wait "${name}_id" 2>/dev/null || :"#);
     }
     asking + &printing
 }
