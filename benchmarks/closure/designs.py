@@ -131,7 +131,10 @@ REPORTING = [
     Design("crossbar", sources.crossbar, HX8K),
     Design("multiplier", sources.multiplier, ICESTICK),
     Design("link", sources.link, ICESTICK),
+    Design("packets", sources.packets, HX8K),
+    Design("sorter", sources.sorter, ICESTICK),
     Design("ethernet", sources.ethernet, ORANGECRAB),
+    Design("spi", sources.spi, ORANGECRAB),
 ]
 """No choice, prior or constant of the search may rest on these, so `record` refuses them."""
 DESIGNS = {design.name: design for design in TUNING + REPORTING}

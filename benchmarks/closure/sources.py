@@ -162,6 +162,23 @@ def ethernet(change: Edit) -> Files:
     return generated(core, core.sink.flatten() + core.source.flatten(), change)
 
 
+def packets(change: Edit) -> Files:
+    core = import_module("liteeth.core.ip").LiteEthIPRX(0x10E2D5000000, 0xC0A80132)
+    return generated(core, core.sink.flatten() + core.source.flatten(), change)
+
+
+def sorter(change: Edit) -> Files:
+    core = import_module("migen.genlib.sort").BitonicSort(4, 16)
+    return generated(core, core.i + core.o, change)
+
+
+def spi(change: Edit) -> Files:
+    core = import_module("litex.soc.cores.spi").SPIMaster(None, 32, 48e6, 12e6, with_csr=False)
+    core.pads.clk.name_override = "sck"
+    control = [core.start, core.length, core.done, core.mosi, core.miso, core.cs, core.clk_divider]
+    return generated(core, control + core.pads.flatten(), change)
+
+
 def uart(change: Edit) -> Files:
     text = (package("picorv32") / "picosoc/simpleuart.v").read_text()
     return registered(text, "simpleuart", change)
