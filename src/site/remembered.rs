@@ -10,29 +10,35 @@ use super::externals::Stat;
 use super::needs::SiteNeeds;
 use super::probe::{Toolchain, probe_script};
 use crate::base::{Digest, files};
-use crate::workspace::{ExecutorKind, private_tools_dir};
+use crate::workspace::{ExecutorKind, private_tools_dir, tool_versions_dir};
 
 /// Asking a cluster means waiting in its queue, and its nodes cannot be checked from here.
 const REMOTE_LIFE: Duration = Duration::from_secs(24 * 3600);
-const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
+/// Each search path and each upgrade leaves another answer behind.
+const LOCAL_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+const LONGEST_FIRST_LINE: u64 = 256;
 
 pub fn remembered_tools(needs: &SiteNeeds, executor: ExecutorKind) -> Option<Toolchain> {
-    let note = note_path(needs, executor)?;
-    if executor.is_cluster() && note.metadata().ok()?.modified().ok()?.elapsed().ok()? > REMOTE_LIFE {
-        return None;
-    }
+    let note = note_path(needs, executor).filter(|note| is_fresh(note, executor))?;
     Toolchain::parse(needs, &fs::read_to_string(note).ok()?).ok()
 }
 
 pub fn remember_probe(needs: &SiteNeeds, executor: ExecutorKind, output: &str) {
     if let Some(note) = note_path(needs, executor) {
+        let others = note.parent().and_then(|dir| dir.read_dir().ok()).into_iter().flatten().flatten();
+        for stale in others.map(|entry| entry.path()).filter(|other| !is_fresh(other, executor)) {
+            let _ = fs::remove_file(stale);
+        }
         let _ = files::write_atomically(&note, output);
     }
 }
 
 /// Forgets every answer, since other designs may use the tool that changed.
 pub fn forget_tools(needs: &SiteNeeds) {
-    let _ = fs::remove_dir_all(needs.workspace.state_dir().tools());
+    for dir in tool_versions_dir().into_iter().chain([needs.workspace.state_dir().tools()]) {
+        let _ = fs::remove_dir_all(dir);
+    }
 }
 
 /// A hash of all that a probe's answer depends on, as far as this machine can see.
@@ -45,13 +51,23 @@ pub fn probe_key(needs: &SiteNeeds, executor: ExecutorKind) -> Digest {
 
 /// The file that keeps the answer. `None` where an answer from this machine could change while its key does not.
 fn note_path(needs: &SiteNeeds, executor: ExecutorKind) -> Option<PathBuf> {
-    // A script or a `setup` may start something else tomorrow.
-    let is_certain = || {
-        needs.step_tools.iter().all(|tools| needs.setup().script(tools).is_empty())
-            && programs(needs).iter().all(|found| found.as_ref().is_some_and(|(path, _)| is_native(path)))
+    let dir = if executor.is_cluster() {
+        needs.workspace.state_dir().tools()
+    } else {
+        // A `setup` may start something else tomorrow.
+        let is_certain = needs.step_tools.iter().all(|tools| needs.setup().script(tools).is_empty())
+            && programs(needs)
+                .iter()
+                .all(|found| found.as_ref().is_some_and(|(path, _)| is_the_tool(needs, path)));
+        tool_versions_dir().filter(|_| is_certain)?
     };
-    (executor.is_cluster() || is_certain())
-        .then(|| needs.workspace.state_dir().tools().join(probe_key(needs, executor).short()))
+    Some(dir.join(probe_key(needs, executor).short()))
+}
+
+fn is_fresh(note: &Path, executor: ExecutorKind) -> bool {
+    let life = if executor.is_cluster() { REMOTE_LIFE } else { LOCAL_LIFE };
+    let age = || note.metadata().ok()?.modified().ok()?.elapsed().ok();
+    age().is_some_and(|age| age <= life)
 }
 
 /// The file of each tool, where this machine has it without any set-up.
@@ -70,7 +86,14 @@ fn programs(needs: &SiteNeeds) -> Vec<Option<(PathBuf, Stat)>> {
     needs.tool_names().map(found).collect()
 }
 
-fn is_native(program: &Path) -> bool {
-    let mut magic = [0; 4];
-    File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == ELF_MAGIC
+/// Whether no upgrade can leave this file as it is. That holds for a native program, and for a launcher that pip
+/// wrote, but not for a shell script of the same name, such as pyenv's.
+fn is_the_tool(needs: &SiteNeeds, program: &Path) -> bool {
+    let mut start = Vec::new();
+    let _ = File::open(program).and_then(|file| file.take(LONGEST_FIRST_LINE).read_to_end(&mut start));
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let runs_in_python = |line: &str| line.starts_with("#!/") && line.contains("/bin/python");
+    start.starts_with(ELF_MAGIC)
+        || needs.flow.is_replaced_on_upgrade(&name)
+            && String::from_utf8_lossy(&start).lines().next().is_some_and(runs_in_python)
 }

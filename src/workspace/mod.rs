@@ -39,6 +39,7 @@ pub use document::Located;
 use document::Node;
 pub use executor::{ClusterWaits, ExecutorKind};
 pub use hardware::{Flash, Pci, Programmer};
+pub use locations::tool_versions_dir;
 use locations::{ACTION_FILE, SETTINGS_FILE, action_path, user_dir};
 pub use part::Part;
 pub use pattern::Pattern;

@@ -70,7 +70,7 @@ impl StateDir {
         self.inside.join("externals")
     }
 
-    /// The output of earlier probes for tools and their versions.
+    /// What a cluster's tools have said of their versions.
     pub fn tools(&self) -> PathBuf {
         self.lasting.join("tools")
     }

@@ -55,10 +55,13 @@ fn a_fault_of_the_action_outranks_a_missing_tool() {
 
 #[test]
 fn only_a_native_program_with_no_setup_is_remembered() {
-    let remembered = |sandbox: &crate::support::Sandbox| {
-        sandbox.run("render a --out out").exits(0);
-        sandbox.files(".bitsweep/tools").len()
+    let remembered = |settings: &str| {
+        let mut sandbox = toy("");
+        let state = sandbox.path("state");
+        sandbox.env("XDG_STATE_HOME", state);
+        sandbox.write("bitsweep.toml", settings).run("render a --out out").exits(0);
+        sandbox.files("state").len()
     };
-    assert_eq!(remembered(&toy("")), 1);
-    assert_eq!(remembered(toy("").write("bitsweep.toml", "[tools.shell]\nsetup = 'true'")), 0);
+    assert_eq!(remembered(""), 1);
+    assert_eq!(remembered("[tools.shell]\nsetup = 'true'"), 0);
 }

@@ -59,7 +59,9 @@ fn a_pinned_version_holds_in_every_job() {
 #[test]
 fn a_native_program_that_is_replaced_or_removed_is_noticed() {
     for (change, said) in [("cp /bin/cat", "(GNU coreutils)"), ("rm", "router was not found")] {
-        let toy = routing("'router'");
+        let mut toy = routing("'router'");
+        let state = toy.path("state");
+        toy.env("XDG_STATE_HOME", state);
         toy.replace(
             "templates/toy/flow.toml",
             "'(?:router|\\)) ([0-9.]+)'",
@@ -68,7 +70,7 @@ fn a_native_program_that_is_replaced_or_removed_is_noticed() {
         toy.shell("mkdir bin; cp /bin/bash bin/router").exits(0);
         toy.on("implement", &format!("{change} \"$SANDBOX_ROOT/bin/router\""));
         toy.run("build --seeds 1").exits(5).says(said);
-        assert_eq!(toy.files(".bitsweep/tools"), [""; 0]);
+        assert_eq!(toy.files("state"), [""; 0]);
     }
 }
 
@@ -80,6 +82,25 @@ fn a_yowasp_launcher_is_asked_only_when_its_file_has_changed() {
     toy.write("control/new", router("1.1"));
     toy.on_seed(4, "cat \"$TOY/new\" >\"$SANDBOX_ROOT/bin/yowasp-router\"");
     toy.run("build --seeds 4").exits(5).says("router 1.1");
+}
+
+#[test]
+fn a_launcher_that_pip_wrote_is_remembered_until_it_changes_and_a_shim_of_its_name_is_not() {
+    let toy = routing("'yowasp-router'");
+    let asked_by_two_runs = |program: &str| {
+        toy.write("control/asked", "").write_program("bin/yowasp-router", program);
+        for _ in 0..2 {
+            toy.run("build --seeds 1").exits(0);
+            toy.shell("rm -r .bitsweep").exits(0);
+        }
+        toy.read("control/asked").lines().count()
+    };
+    toy.shell("mkdir -p bin; ln -s /bin/sh bin/python").exits(0);
+    let launcher = |version| router(version).replace("/bin/sh", toy.path("bin/python").to_str().unwrap());
+    assert_eq!(asked_by_two_runs(&launcher("1.0")), 1);
+    assert_eq!(asked_by_two_runs(&launcher("1.1")), 1);
+    assert_eq!(recorded_version(&toy), "1.1");
+    assert_eq!(asked_by_two_runs(&router("1.1")), 2);
 }
 
 #[test]

@@ -137,6 +137,7 @@ impl Sandbox {
             .env("PATH", std::env::join_paths(&self.search_path).unwrap())
             .env("XDG_CONFIG_HOME", self.home.path().join("config"))
             .env("XDG_DATA_HOME", self.home.path().join("data"))
+            .env("XDG_STATE_HOME", self.home.path().join("state"))
             .env("BITSWEEP_LIMITS_DIR", self.home.path().join("limits"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("SANDBOX_ROOT", &self.root)
