@@ -7,7 +7,7 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::report_sets;
-use crate::base::{Error, Result, paths};
+use crate::base::{Error, IoContext, Result, paths};
 use crate::explain::{self, Compile, Explanation, SourceFiles, Subject};
 use crate::journal::{BuildState, RunFolder};
 use crate::reports::ReportSet;
@@ -29,7 +29,10 @@ pub struct Explained {
 }
 
 impl Explained {
-    fn new(name: String, timing: &Judgement, explanation: Explanation) -> Self {
+    fn new(name: String, timing: &Judgement, mut explanation: Explanation) -> Self {
+        if explanation.paths.is_empty() {
+            explanation.notes.extend(why_no_paths(timing).map(str::to_owned));
+        }
         Self {
             name,
             verdict: timing.verdict,
@@ -37,6 +40,22 @@ impl Explained {
             reasons: timing.reasons.clone(),
             explanation,
         }
+    }
+}
+
+fn why_no_paths(timing: &Judgement) -> Option<&'static str> {
+    let lacks_paths = [timing.wns, timing.whs].into_iter().flatten().any(Slack::is_negative);
+    match timing.verdict {
+        Verdict::Met => None,
+        Verdict::Unconstrained => Some(
+            "no path is explained, since a path can fail only against a constraint; add or correct that, and build again",
+        ),
+        Verdict::Failed if lacks_paths => Some(
+            "the reports give a slack but list no path; in Quartus, write the paths with `report_timing -setup -npaths 100 \
+             -detail path_only -file paths.rpt`, or in Vivado with `report_timing -max_paths 100 -file paths.rpt`, and \
+             explain that file",
+        ),
+        _ => Some("there is no failing path to follow"),
     }
 }
 
@@ -105,6 +124,7 @@ fn of_build(workspace: &Workspace, build: &BuildState, sources: &[PathBuf]) -> R
 
 /// Compiles by one tool for one part are taken for trials of one design.
 pub fn explain_reports(path: &Path, sources: &[PathBuf]) -> Result<Vec<Explained>> {
+    sources.iter().try_for_each(|source| source.metadata().reading(source).map(drop))?;
     let mut sets = report_sets(&[path.to_owned()], &|_| {})?;
     sets.sort_by_key(|set| {
         std::cmp::Reverse((
@@ -155,8 +175,9 @@ fn compile(set: &ReportSet, asked: &Path) -> Compile {
     folders.dedup();
     let mut netlists = Vec::new();
     if set.tool == Some("nextpnr") {
-        let is_beside =
-            |path: &PathBuf| path.ends_with(crate::reports::SLOW_PATHS) || paths::extension(path) == "sdf";
+        let is_beside = |path: &PathBuf| {
+            (path.ends_with(crate::reports::SLOW_PATHS) || paths::extension(path) == "sdf") && path.is_file()
+        };
         reports.extend(crate::base::files::entries(&folders[0]).into_iter().filter(is_beside));
         let below =
             WalkDir::new(folder_of(asked)).max_depth(NETLIST_DEPTH).sort_by_file_name().into_iter().flatten();

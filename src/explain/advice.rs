@@ -1,6 +1,6 @@
 //! What change to the design is likely to help.
 
-use super::explanation::{Explanation, PathGroup};
+use super::explanation::{Explanation, GUESS, PathGroup};
 use crate::timing::{Check, Clock, SourceLine, TimedPath};
 
 /// The share of a path's delay from which one net, or routing as a whole, is worth a remark.
@@ -24,7 +24,12 @@ pub fn advise(explanation: &Explanation, clocks: &[Clock]) -> Vec<String> {
             path.from, path.to
         )];
     }
+    // The most blamed line need not be on the worst path.
     let line = explanation.sources.first().map(|blamed| &blamed.source);
+    let is_line =
+        |other: &SourceLine| line.is_some_and(|line| (&line.file, line.line) == (&other.file, other.line));
+    let mut paths = explanation.paths.iter().map(|group| &group.path);
+    let path = paths.find(|path| path.sources.iter().any(is_line)).unwrap_or(path);
     let stages = stages(path, clocks).filter(|stages| *stages > 2).map(|stages| {
         format!("The path from `{}` to `{}` is long enough for {stages} clock cycles, so one more register will not do.", path.from, path.to)
     });
@@ -44,10 +49,10 @@ fn for_logic(path: &TimedPath, line: Option<&SourceLine>) -> String {
         true => format!("Shorten the logic that leads from `{}` back to itself", path.from),
         false => format!("Put a register between `{}` and `{}`", path.from, path.to),
     };
-    let Some(SourceLine { file, line, what, .. }) = line else {
+    let Some(SourceLine { file, line, what, guessed, .. }) = line else {
         return format!("{between}, or lower the clock.");
     };
-    let at = format!("{file}:{line}");
+    let at = format!("{file}:{line}{}", if *guessed { GUESS } else { "" });
     match what.as_deref().unwrap_or_default() {
         "multiplier" => format!(
             "Give the multiplier at {at} a cycle of its own, with a register on each side. If that is not enough, \

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::base::Digest;
 use crate::timing::{Slack, SourceLine, TimedPath};
 
+/// Follows whatever no name or tool ties to the path.
+pub const GUESS: &str = " (a guess)";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {

@@ -2,19 +2,27 @@
 
 use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use indexmap::IndexMap;
 use walkdir::WalkDir;
 
+use crate::base::git::{self, Repository};
 use crate::base::{Digest, IoContext, Result, files, paths};
 use crate::plan::Design;
+use crate::workspace::Language;
 
 const LARGEST_FILE: u64 = 64 << 20;
 /// Bounds the walk through a folder that holds far more than a design.
 const MOST_ENTRIES: usize = 200_000;
-const EXTENSIONS: [&str; 13] =
-    ["v", "sv", "vh", "svh", "vhd", "vhdl", "c", "cc", "cpp", "cl", "h", "hpp", "py"];
+/// Files whose dates are this near were probably copied together.
+const LONGEST_COPY: Duration = Duration::from_secs(10);
+
+/// Amaranth's netlists name lines of Python.
+pub fn is_source(path: &Path) -> bool {
+    !matches!(Language::of(path), Language::Tcl | Language::Other)
+        || ["h", "hpp", "py"].contains(&paths::extension(path).as_str())
+}
 
 pub struct SourceFile {
     /// From the workspace, or as the user gave it.
@@ -46,10 +54,21 @@ impl SourceFile {
         self.stored.1.or_else(|| Digest::of_file(&self.stored.0).ok())
     }
 
-    /// A snapshot never is.
-    pub fn is_newer_than(&self, time: SystemTime) -> bool {
+    /// A snapshot never is. A copy or a checkout renews a file's date, and is no edit.
+    pub fn is_edited_after(&self, time: SystemTime) -> bool {
+        let is_later = |then: SystemTime| then.duration_since(time).is_ok_and(|gap| gap > LONGEST_COPY);
         self.stored.1.is_none()
-            && self.path.metadata().and_then(|facts| facts.modified()).is_ok_and(|then| then > time)
+            && self.path.metadata().and_then(|facts| facts.modified()).is_ok_and(is_later)
+            && self.committed().is_none_or(is_later)
+    }
+
+    /// When the file got its present text, if git holds that.
+    fn committed(&self) -> Option<SystemTime> {
+        let repository = Repository::around(&self.path)?;
+        let entries = repository.entries([self.path.as_path()]);
+        repository.edited(false).ok().filter(|edited| !edited.iter().any(|path| entries.contains(path)))?;
+        let seconds = repository.last_change(&entries).ok()??.time.parse().ok()?;
+        SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
     }
 }
 
@@ -75,10 +94,14 @@ impl SourceFiles {
         Self { files, root: Some(root.to_owned()) }
     }
 
+    fn root(&self) -> PathBuf {
+        self.root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    }
+
     /// Adds a file as it is now, unless it is known already.
     fn add_file(&mut self, path: &Path) {
         let Ok(path) = std::path::absolute(path).map(|path| files::normalise(&path)) else { return };
-        let root = self.root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+        let root = self.root();
         self.files.entry(path.clone()).or_insert_with(|| SourceFile {
             name: path.strip_prefix(root).unwrap_or(&path).display().to_string(),
             known_as: vec![path.clone()],
@@ -98,7 +121,6 @@ impl SourceFiles {
     }
 
     pub fn add_below(&mut self, folder: &Path) {
-        let is_source = |path: &Path| EXTENSIONS.contains(&paths::extension(path).as_str());
         let below = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         });
@@ -107,11 +129,18 @@ impl SourceFiles {
         }
     }
 
-    /// Adds the file that a tool has called `name`. The tool ran in `folder`, or in one above that.
+    /// Adds the source that a netlist calls `name`. Yosys ran in `folder`, or in one above that.
+    /// A netlist can name any file, and its lines get quoted. So only Verilog, such as a core that pip has installed,
+    /// is taken from outside the project.
     pub fn look_for(&mut self, name: &str, folder: &Path) {
         let folder = std::path::absolute(folder).unwrap_or_default();
         let mut places = folder.ancestors().chain(self.root.as_deref()).map(|dir| dir.join(name));
-        if let Some(path) = places.find(|path| path.is_file()) {
+        let may_be_read = |path: &PathBuf| {
+            let path = git::resolved(path);
+            matches!(Language::of(&path), Language::Verilog | Language::SystemVerilog)
+                || is_source(&path) && path.starts_with(git::resolved(&self.root()))
+        };
+        if let Some(path) = places.find(|path| path.is_file()).filter(may_be_read) {
             self.add_file(&path);
         }
     }

@@ -14,13 +14,15 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::timing::{FailureKind, Judgement, TimedPath, Verdict};
-pub use explanation::{BlamedLine, Explanation, PathGroup};
+pub use explanation::{BlamedLine, Explanation, GUESS, PathGroup};
 pub use files::SourceFiles;
 pub use open::{Synthesis, USUAL_LIMIT, is_netlist_file};
 pub use vendor::sources_near;
 
 /// More trials would add time, and say nothing new.
 pub const MOST_TRIALS: usize = 32;
+/// The logic of only so many groups of paths is followed in each trial, since each is a search through the design.
+const MOST_GROUPS_OF_A_TRIAL: usize = 60;
 
 /// What is left of one trial, or of a compile by someone else.
 #[derive(Clone, Default)]
@@ -44,7 +46,8 @@ pub struct Subject<'a> {
     pub built: Option<SystemTime>,
 }
 
-/// Also returns the paths of the best compile's judgement, with their sources. `may_go_on` turns false on an interrupt.
+/// Also returns the paths of the best compile's judgement, with their sources.
+/// Once `may_go_on` is false, trials after the first are left out.
 pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, Vec<TimedPath>) {
     let Subject { mut compiles, mut files, top, synthesis, built } = subject;
     compiles.truncate(MOST_TRIALS);
@@ -56,7 +59,7 @@ pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, 
         let mut paths = match traced {
             open::Traced::Paths(paths) => paths,
             open::Traced::LeftOut => continue,
-            open::Traced::NoRoutes if !may_go_on() => continue,
+            open::Traced::NoRoutes if !trials.is_empty() && !may_go_on() => continue,
             open::Traced::NoRoutes => locator.paths(compile),
         };
         for source in paths.iter_mut().flat_map(|path| &mut path.sources) {
@@ -72,13 +75,13 @@ pub fn explain(subject: Subject, may_go_on: &dyn Fn() -> bool) -> (Explanation, 
     explanation.advice =
         advice::advise(&explanation, compiles.first().map_or(&[], |best| &best.timing.clocks));
     explanation.notes = tracer.notes.into_iter().collect();
-    for file in files.iter().filter(|file| built.is_some_and(|built| file.is_newer_than(built))) {
-        if explanation.sources.iter().any(|blamed| blamed.source.file == file.name) {
-            explanation
-                .notes
-                .push(format!("{} is newer than the build, so its lines may have moved", file.name));
-        }
-    }
+    let is_blamed = |name: &str| explanation.sources.iter().any(|blamed| blamed.source.file == name);
+    let edited = files
+        .iter()
+        .filter(|file| is_blamed(&file.name) && built.is_some_and(|built| file.is_edited_after(built)));
+    let edits =
+        edited.map(|file| format!("{} is newer than the build, so its lines may have moved", file.name));
+    explanation.notes.extend(edits);
     (explanation, judged)
 }
 

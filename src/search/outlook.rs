@@ -107,7 +107,6 @@ impl fmt::Display for Outlook {
         }
         if self.hopeless {
             write!(f, "\nSeeds will not close this: the miss is far larger than the spread between seeds.")?;
-            write!(f, " Change the design or the clock.")?;
         } else if let Some(cost) = &self.likely_cost {
             let time = cost.seconds.map(|seconds| format!(" ({})", show_seconds(seconds)));
             let trials = count(cost.trials, "more trial") + &time.unwrap_or_default();

@@ -260,8 +260,7 @@ fn advice_names_the_paths_that_fail_in_every_trial() {
     assert_eq!(
         search.outlook().to_string(),
         "0 of 12 trials met timing (pass rate 0% to 24%, at 95% confidence); the best slack is -50.100 ns.\n\
-         Seeds will not close this: the miss is far larger than the spread between seeds. \
-         Change the design or the clock.\n\
+         Seeds will not close this: the miss is far larger than the spread between seeds.\n\
          These paths fail in every trial:\n  alu -> \u{fffd}[2Jacc"
     );
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
@@ -14,13 +14,15 @@ use super::trials::TrialId;
 use crate::base::paths;
 use crate::cache::Cache;
 use crate::explain::{self, Compile, SourceFiles, Subject, Synthesis};
-use crate::journal::{Event, Journal, StopReason};
+use crate::journal::{Event, Journal};
 use crate::plan::Design;
 use crate::timing::{Merit, Prefer, Verdict};
 use crate::workspace::Workspace;
 
-/// What Yosys may take once the budget has run out.
+/// What explaining may take, however little is left of the budget.
 const LIMIT_PAST_BUDGET: Duration = Duration::from_secs(10);
+/// A design with a step as slow as this is large, and the wait for its explanation needs a word.
+const SLOW_STEP_SECONDS: f64 = 60.0;
 
 /// The trials that came nearest to meeting timing, the nearest first.
 #[derive(Default)]
@@ -46,24 +48,24 @@ pub fn explain_build(
     interrupts: &Interrupts,
 ) {
     let outcome = journal.state.builds.get(build.id.0).and_then(|state| state.outcome.as_ref());
-    let Some(outcome) =
-        outcome.filter(|outcome| outcome.verdict == Verdict::Failed && interrupts.count() == 0)
-    else {
+    if outcome.is_none_or(|outcome| outcome.verdict != Verdict::Failed) || interrupts.count() > 0 {
         return;
-    };
+    }
     let Some(best) = build.ranking.best.as_ref() else { return };
     let design = &build.plan.design;
+    let started = Instant::now();
+    let budget = build.deadline.map(|deadline| deadline.saturating_duration_since(started));
+    let limit = budget.unwrap_or(Duration::MAX).clamp(LIMIT_PAST_BUDGET, explain::USUAL_LIMIT);
+    if best.progress.done.iter().any(|done| done.entry.facts.seconds > SLOW_STEP_SECONDS) {
+        journal.note(build.id.0, "finding the lines of source that the failing paths pass through");
+    }
     let others = build.misses.0.values().filter(|judged| judged.id != best.id);
     let synthesis = Synthesis {
         plan: &build.plan,
         steps: best.progress.done.iter().map(|done| (done.step.clone(), done.entry.clone())).collect(),
         cache,
         folder: journal.folder.dir.clone(),
-        limit: if outcome.stop_reason == StopReason::Budget {
-            LIMIT_PAST_BUDGET
-        } else {
-            explain::USUAL_LIMIT
-        },
+        limit,
     };
     let subject = Subject {
         compiles: [best].into_iter().chain(others).map(|judged| compile(judged, design)).collect(),
@@ -77,8 +79,8 @@ pub fn explain_build(
             .filter(|input| is_json(&input.path))
             .find_map(|input| input.path.metadata().ok()?.modified().ok()),
     };
-    let explained =
-        interrupts.ending_children(None, "", |_| Ok(explain::explain(subject, &|| interrupts.count() == 0)));
+    let may_go_on = || interrupts.count() == 0 && started.elapsed() < limit;
+    let explained = interrupts.ending_children(None, "", |_| Ok(explain::explain(subject, &may_go_on)));
     if let Ok((explanation, paths)) = explained
         && !explanation.paths.is_empty()
         && interrupts.count() == 0

@@ -9,12 +9,11 @@ use super::words::{indented, shorten};
 use crate::analysis::Explained;
 use crate::base::text::{printable, printable_lines};
 use crate::base::units::count;
-use crate::explain::{BlamedLine, Explanation, PathGroup};
-use crate::timing::{Check, SourceLine, Verdict};
+use crate::explain::{BlamedLine, Explanation, GUESS, PathGroup};
+use crate::timing::{Check, SourceLine, TimedPath, Verdict};
 
 const MOST_EXCERPTS: usize = 5;
 const LEAST_SHARE: f64 = 0.15;
-const GUESS: &str = " (a guess)";
 pub const MOST_GROUPS: usize = 8;
 const MOST_LINES_OF_A_PATH: usize = 4;
 const LINES_IN_BRIEF: usize = 3;
@@ -55,7 +54,6 @@ fn build(Explained { name, verdict, worst_slack_ns, reasons, explanation }: &Exp
     let mut text = format!("{}: {result}\n", printable(name));
     if paths.is_empty() && *verdict != Verdict::Met {
         text.extend(reasons.iter().map(|reason| indented(reason)));
-        text += "  There is no failing path to follow.\n";
     }
     for blamed in worth_showing(sources) {
         let _ = write!(text, "\n{}\n{}", heading(blamed, *trials), excerpt(blamed, true));
@@ -155,10 +153,11 @@ fn ends(PathGroup { path, .. }: &PathGroup) -> String {
 }
 
 pub fn how_often(group: &PathGroup, trials: usize) -> String {
+    let fault = if group.path.check == Check::Hold { "too fast" } else { "slow" };
     match group.failed_in {
         _ if trials <= 1 => String::new(),
-        failed if failed == trials => format!("in all {trials} trials (always slow)"),
-        failed if failed * 2 > trials => format!("in {failed} of {trials} trials (usually slow)"),
+        failed if failed == trials => format!("in all {trials} trials (always {fault})"),
+        failed if failed * 2 > trials => format!("in {failed} of {trials} trials (usually {fault})"),
         failed => format!("in {failed} of {trials} trials (unlucky)"),
     }
 }
@@ -167,13 +166,18 @@ fn failures(group: &PathGroup, trials: usize) -> String {
     let PathGroup { path, worst_slack_ns, .. } = group;
     let check = if path.check == Check::Setup { String::new() } else { format!("{} ", path.check) };
     let worst = if *worst_slack_ns < path.slack { format!(" to {worst_slack_ns}") } else { String::new() };
-    let clocks = match &path.from_clock {
+    let (clocks, how_often) = (clocks(path), how_often(group, trials));
+    format!("{check}slack {}{worst}{clocks} {how_often}", path.slack).trim_end().to_owned()
+}
+
+/// With a space before it.
+pub fn clocks(path: &TimedPath) -> String {
+    match &path.from_clock {
         Some(launching) if path.clock.is_empty() => format!(" from {}", shorten(launching)),
         Some(launching) => format!(" from {} to {}", shorten(launching), shorten(&path.clock)),
         None if path.clock.is_empty() => String::new(),
         None => format!(" on {}", shorten(&path.clock)),
-    };
-    format!("{check}slack {}{worst}{clocks} {}", path.slack, how_often(group, trials)).trim_end().to_owned()
+    }
 }
 
 fn delays(PathGroup { path, .. }: &PathGroup) -> Option<String> {

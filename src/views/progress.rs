@@ -4,7 +4,7 @@ use std::io::Write;
 
 use console::{Term, style};
 
-use super::{screen, trials};
+use super::{screen, summary, trials};
 use crate::base::text::{printable, printable_lines};
 use crate::base::units;
 use crate::journal::{BuildState, Event, Observer, RunState, Stamped, TrialState};
@@ -71,7 +71,7 @@ impl Progress {
                 };
                 return Some(format!("{}{}", prefix(run, &run.builds[*build]), text.for_stderr()));
             }
-            Event::Advice { build, outlook } => (build, outlook.to_string()),
+            Event::Advice { build, .. } => (build, summary::outlook(run.builds.get(*build)?)?),
             Event::Note { build: Some(build), text } => (build, text.clone()),
             Event::Note { build: None, text } => return Some(printable_lines(text)),
             _ => return None,

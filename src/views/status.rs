@@ -112,7 +112,7 @@ fn run_text(status: RunStatus, run: &RunState) -> String {
         let recent =
             ended[ended.len().saturating_sub(MOST_ENDED_TRIALS)..].iter().map(|trial| trials::ended(trial));
         let lines = recent.chain(trials::at_work(build).map(|trial| trials::running(trial, now)));
-        lines.chain(build.outlook.iter().map(ToString::to_string)).for_each(|line| text += &indented(&line));
+        lines.chain(summary::outlook(build)).for_each(|line| text += &indented(&line));
     }
     printable_lines(&text)
 }

@@ -68,7 +68,7 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
     for (clock, seeds) in failing_clocks(build).iter().take(MOST_CLOCKS) {
         let more = seeds.len().saturating_sub(MOST_SEEDS_NAMED);
         let named = seeds[..seeds.len() - more].join(", ");
-        let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let more = if more > 0 { format!(", and {},", units::count(more, "other")) } else { String::new() };
         let _ = writeln!(
             text,
             "  seed{} {named}{more} failed on {clock}",
@@ -114,10 +114,11 @@ pub fn details(build: &BuildState, outcome: &Outcome) -> String {
     printable_lines(&text)
 }
 
-/// An explanation has the paths that always fail, and under better names.
+/// The paths that always fail have the tool's names, so they only stand in for an explanation that will never come.
 pub fn outlook(build: &BuildState) -> Option<String> {
-    let mut outlook = build.outlook.clone()?;
-    outlook.recurring_paths.retain(|_| build.explanation.is_none());
+    let mut outlook =
+        build.outlook.clone().filter(|outlook| outlook.trials > 0 || build.outcome.is_none())?;
+    outlook.recurring_paths.retain(|_| build.outcome.is_some() && build.explanation.is_none());
     Some(outlook.to_string())
 }
 

@@ -144,7 +144,7 @@ fn no_two_trials_are_the_same_and_a_path_that_always_fails_is_named() {
     sandbox.write("actions/blink/jitter.xdc", "set_clock_uncertainty -setup 0.02 [get_clocks clk]\n");
     sandbox.env("STAND_IN_CLOSES", "never").env("STAND_IN_MISS", "hold");
     let ran = sandbox.run("build blink --seeds 1..13 --jobs 1 --goal best").exits(3);
-    ran.says("core/count_reg[31]/D");
+    ran.says("core.count -> core.count: hold slack -0.031 ns on clk in all 13 trials (always too fast)");
     let log = sandbox.read("../stand-ins/calls.log");
     let trials = log.split("vivado place.tcl").skip(1);
     let commands = |trial| str::lines(trial).skip(1).filter(|line| !line.starts_with("vivado ")).collect();

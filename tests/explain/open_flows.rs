@@ -92,6 +92,18 @@ fn every_view_leads_to_the_line_and_quotes_it_as_it_was_built() {
 }
 
 #[test]
+fn the_advice_along_the_way_names_no_cell_of_the_tools() {
+    let sandbox = design();
+    sandbox.replace("actions/demo/action.toml", "250 MHz", "400 MHz");
+    sandbox
+        .run("build --seeds 1..8 --jobs 1")
+        .exits(3)
+        .says("0 of 8 trials")
+        .never_says("_SB_")
+        .never_says("These paths");
+}
+
+#[test]
 fn a_template_that_asks_for_no_delays_still_gives_the_worst_path() {
     let sandbox = design();
     let first_release = repository("tests/compatibility/first-release/workspace/templates/ice40");
@@ -114,7 +126,7 @@ fn a_netlist_made_by_hand_is_explained_in_a_sweep_and_from_its_folder() {
         .run(&format!("sweep --seeds 1 -- {call}"))
         .exits(3)
         .says("rtl/scale.v:2: multiplier")
-        .says("(a guess)");
+        .says("Give the multiplier at rtl/scale.v:2 (a guess)");
     assert_eq!(place(&path_to(&explained(&sandbox, ""), "is_above")["sources"][0]), "rtl/top.v:10");
 
     sandbox.shell(&format!("{call} --quiet --log out/nextpnr.log")).exits(1);
@@ -123,6 +135,9 @@ fn a_netlist_made_by_hand_is_explained_in_a_sweep_and_from_its_folder() {
         (place(&from_log["sources"][0]), &from_log["paths"][0]["to"]),
         (PRODUCT.to_owned(), &json!("product"))
     );
+    sandbox.write("secret.txt", "password\n".repeat(20));
+    sandbox.shell("sed -i s,rtl/top.v,$PWD/secret.txt,g out/top.json").exits(0);
+    sandbox.run("explain --json out").exits(0).says("secret.txt").never_says("password");
     sandbox.shell("rm out/top.json").exits(0);
     sandbox
         .run("explain out/nextpnr.log --sources rtl")
@@ -137,7 +152,8 @@ fn a_pass_has_nothing_to_explain_and_a_wrong_name_is_refused() {
     sandbox.run("explain").exits(2).says("there is no run");
     sandbox.run("explain demo").exits(2).says("no run has built demo");
     sandbox.run("explain dem").exits(2).says("demo");
-    sandbox.run("explain rtl --sources nowhere").exits(0).says("no failing path");
+    sandbox.run("explain rtl").exits(0).says("no failing path");
+    sandbox.run("explain rtl --sources nowhere").exits(2).says("nowhere");
     sandbox.replace("actions/demo/action.toml", "250 MHz", "20 MHz").run("build --seeds 1").exits(0);
     sandbox.run("explain demo").exits(0).says("nothing to explain");
     let kept = sandbox.files(".bitsweep/cache");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, provided};
+use crate::support::{Sandbox, provided, repository};
 use crate::{amd, intel, place};
 
 const TOP: &str = "\
@@ -213,6 +213,36 @@ fn a_project_says_which_of_two_copies_was_built() {
 }
 
 #[test]
+fn a_source_is_newer_than_the_build_after_an_edit_but_not_after_a_checkout() {
+    const NOTE: &str = "rtl/top.sv is newer than the build";
+    let sandbox = design();
+    sandbox.write("out/paths.rpt", vivado_report(&[vivado_path("a[0]", &[], "sum_reg[0]/D")]));
+    let explain = || sandbox.run("explain out/paths.rpt").exits(0).says("rtl/top.sv:2");
+    sandbox.shell("touch -d '-1 second' out/paths.rpt; touch rtl/top.sv").exits(0);
+    explain().never_says(NOTE);
+    sandbox.shell("touch -d '+1 hour' out/paths.rpt; touch -d '+2 hours' rtl/top.sv").exits(0);
+    explain().says(NOTE);
+    sandbox.commit();
+    explain().never_says(NOTE);
+    sandbox.append("rtl/top.sv", "// edited\n").shell("touch -d '+2 hours' rtl/top.sv").exits(0);
+    explain().says(NOTE);
+}
+
+#[test]
+fn a_quartus_project_with_no_constraint_or_no_list_of_paths_is_told_what_it_lacks() {
+    let fixture =
+        |name| std::fs::read_to_string(repository("tests/fixtures/reports/quartus").join(name)).unwrap();
+    let sandbox = Sandbox::new();
+    let summary = fixture("top.sta.summary").replace("pll|kernel_clk", "clk").replace("0.018", "-1.380");
+    sandbox.write("out/top.sta.summary", summary).run("explain out").exits(0).says("report_timing -setup");
+    let derived = "Info (332142): No user constrained base clocks found in the design.\n\
+                   Info (332105): create_clock -period 1.000 -name clk clk\nInfo (332102)";
+    let report = fixture("top.sta.rpt").replace("20.000", "1.000").replace("17.620", "-1.380");
+    sandbox.write("out/top.sta.rpt", report.replace("Info (332102)", derived));
+    sandbox.run("explain out").exits(0).says("create_clock").says("can fail only against a constraint");
+}
+
+#[test]
 fn a_path_of_hls_has_its_kernel_its_loop_and_its_line() {
     let source = "#define N 4\nstatic void scale(int *a)\n{\n  rows: for (int i = 0; i < N; i++)\n    a[i] = a[i] * a[0]; // }\n}\n\
                   extern \"C\" {\nvoid gemm(int *a) {\n  int buffer[N];\n  for (;;) scale(a);\n}\n}\n";
@@ -280,6 +310,13 @@ fn sources_that_are_cut_anywhere_still_give_an_answer() {
     }
     sandbox.write("out/paths.rpt", vivado_report(&[vivado_path("//", &[], "sum_reg[0]/D")]));
     assert!(ends(&explained(&sandbox, "out/paths.rpt"))[0].ends_with(".v:2?"));
+}
+
+#[test]
+fn a_kernel_may_have_digits_of_any_script() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/paths.rpt", quartus_report(&[("a|b", "system|ZTS\u{663}x_std_ic_inst|q[0]")]));
+    assert_eq!(explained(&sandbox, "out/paths.rpt")["paths"][0]["within"], "kernel ZTS\u{663}x");
 }
 
 const COUNTER: &str = "module counter (input clk, output reg [0:0] led);\n  wire top;\n  \

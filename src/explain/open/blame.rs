@@ -11,6 +11,7 @@ use super::mapped::{Mapped, Terminal};
 use super::model::{self, Node};
 use super::place::{self, Place};
 use super::rtl::{Register, Rtl, Stage, Way};
+use crate::explain::GUESS;
 use crate::explain::ranking::bus_of;
 use crate::reports::{Hop, Route};
 use crate::timing::{Check, SourceLine, TimedPath};
@@ -284,7 +285,7 @@ fn owner<'a>(
     Owner {
         name: match named {
             None if !terminal.names.is_empty() => None,
-            None if is_guess => name.map(|name| format!("{} (a guess)", bus_of(name))),
+            None if is_guess => name.map(|name| bus_of(name) + GUESS),
             _ => name.cloned(),
         },
         place: register.and_then(|register| register.declared),

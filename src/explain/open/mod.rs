@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::Compile;
 use super::files::SourceFiles;
 use super::ranking::bus_of;
+use super::{Compile, MOST_GROUPS_OF_A_TRIAL};
 use crate::base::{Error, files};
 use crate::netlist::{Netlist, NetlistFile};
 use crate::reports::{self, Route};
@@ -28,7 +28,6 @@ use rtl::Rtl;
 
 /// Each strategy has a netlist of its own, and those of the best trials are enough.
 const MOST_NETLISTS: usize = 8;
-const MOST_GROUPS_OF_A_TRIAL: usize = 60;
 
 pub enum Traced {
     Paths(Vec<TimedPath>),
@@ -101,7 +100,8 @@ impl<'a> Tracer<'a> {
         for trial in (0..compiles.len()).filter(|trial| !routes[*trial].is_empty()) {
             by_netlist.entry(&compiles[trial].netlists).or_default().push(trial);
         }
-        let placed = by_netlist.iter().take(MOST_NETLISTS).take_while(|_| may_go_on());
+        let is_due = |trial: &usize| *trial == 0 || may_go_on();
+        let placed = by_netlist.iter().take(MOST_NETLISTS).take_while(|(_, trials)| is_due(&trials[0]));
         let mut placed = placed
             .map(|(candidates, trials)| (placed_netlist(candidates, &routes[trials[0]][0]), trials))
             .peekable();
@@ -120,7 +120,7 @@ impl<'a> Tracer<'a> {
                         .to_owned(),
                 );
             }
-            for trial in trials {
+            for trial in trials.iter().take_while(|trial| is_due(trial)) {
                 let mut paths = trace(&routes[*trial], mapped.as_ref(), rtl.as_ref());
                 for path in &mut paths {
                     path.sources.iter_mut().for_each(|source| source.guessed |= is_guess);
@@ -157,7 +157,8 @@ impl<'a> Tracer<'a> {
             let family = [("SB_", "synth_ice40"), ("TRELLIS_", "synth_ecp5"), ("DFF", "synth_gowin")];
             let (_, family) = family.into_iter().find(|(start, _)| has(start))?;
             (!sources.is_empty()).then_some(())?;
-            Some(elaborate::from_files(&sources, family, placed.top_name()?))
+            let limit = self.synthesis.as_ref().map_or(USUAL_LIMIT, |synthesis| synthesis.limit);
+            Some(elaborate::from_files(&sources, family, placed.top_name()?, limit))
         });
         let read = json.map(|json| {
             NetlistFile::parse(&json?).map_err(|why| Error::failed(format!("its netlist {why}")))

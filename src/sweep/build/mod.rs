@@ -81,7 +81,7 @@ pub struct Build {
     tally: Tally,
     /// The order and the search before any trial.
     at_the_start: (Order, Search),
-    deadline: Option<Instant>,
+    pub deadline: Option<Instant>,
 }
 
 impl Build {

@@ -4,7 +4,7 @@ use super::markup::{Html, table};
 use crate::explain::{BlamedLine, Explanation, PathGroup};
 use crate::views::explain::{self, MOST_GROUPS};
 
-pub fn body(Explanation { trials, sources, paths, advice, notes, .. }: &Explanation) -> Html {
+pub fn body(Explanation { trials, sources, paths, paths_left_out, advice, notes }: &Explanation) -> Html {
     let lines: Html = explain::worth_showing(sources).map(|blamed| line(blamed, *trials)).collect();
     let rows = paths.iter().take(MOST_GROUPS).map(|group| row(group, *trials));
     let advice: Html = advice.iter().map(|advice| Html::text(advice).inside("li")).collect();
@@ -14,7 +14,10 @@ pub fn body(Explanation { trials, sources, paths, advice, notes, .. }: &Explanat
         Html::text("What is likely to help").inside("h4") + advice.inside("ul")
     };
     let notes = notes.iter().map(|note| Html::text(format!("Note: {note}.")).styled("p", "facts")).collect();
-    lines + table(["Path", "Fails", ">Slack", ">Logic", ">Routing"], rows) + advice + notes
+    let more = paths.len().saturating_sub(MOST_GROUPS) + paths_left_out;
+    let more = (more > 0).then(|| Html::text(format!("And {more} more.")).styled("p", "facts"));
+    let paths = table(["Path", "Fails", ">Slack", ">Logic", ">Routing"], rows) + more.unwrap_or_default();
+    lines + paths + advice + notes
 }
 
 fn line(blamed: &BlamedLine, trials: usize) -> Html {
@@ -33,7 +36,9 @@ fn line(blamed: &BlamedLine, trials: usize) -> Html {
 fn row(group: &PathGroup, trials: usize) -> [Html; 5] {
     let path = &group.path;
     let within = path.within.as_ref().map(|part| format!("in {part}"));
-    let facts = [within, explain::through(group), explain::busy_nets(group)].into_iter().flatten();
+    let check = format!("{}{}", path.check, explain::clocks(path));
+    let facts =
+        [Some(check), within, explain::through(group), explain::busy_nets(group)].into_iter().flatten();
     let facts = facts.map(|fact| Html::text(fact).styled("p", "facts")).collect();
     let delay = |ns: Option<f64>| ns.map(|ns| Html::text(format!("{ns:.2} ns"))).unwrap_or_default();
     [
