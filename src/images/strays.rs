@@ -93,9 +93,8 @@ pub fn judge<'a>(paths: impl Iterator<Item = &'a PathBuf>, deposits: &[Deposit])
         let (name, extension, shown) = (name_of(path).to_lowercase(), extension(path), shown(path).display());
         let is_latest_note = store::latest_note(&path.with_extension("")) == path;
         let is_harmless = name.starts_with('.') || HARMLESS.contains(&name.as_str()) || is_latest_note;
-        let has_image_name = bitstream::has_image_name(path)
-            || FLASHABLE.contains(&extension.as_str())
-            || !extension.is_empty() && own_extensions.contains(&extension);
+        let has_image_name =
+            is_named_as_image(path) || !extension.is_empty() && own_extensions.contains(&extension);
         if path.is_file() && (has_image_name && !is_harmless || bitstream::holds_image(path)) {
             let digest = Digest::of_file(path).ok();
             match images()
@@ -120,6 +119,10 @@ pub fn judge<'a>(paths: impl Iterator<Item = &'a PathBuf>, deposits: &[Deposit])
         inputs::some_of(&unproven)
     ))
     .help("keep images that bitsweep did not deposit outside Images/"))
+}
+
+pub fn is_named_as_image(path: &Path) -> bool {
+    bitstream::has_image_name(path) || FLASHABLE.contains(&extension(path).as_str())
 }
 
 pub fn extension(path: &Path) -> String {

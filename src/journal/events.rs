@@ -196,6 +196,18 @@ impl StopReason {
     }
 }
 
+/// Where the user of a build can declare a clock.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClockPlace {
+    #[default]
+    Action,
+    /// A sweep has no action, but takes `--clock`.
+    Flag,
+    /// A command that runs whole gets no constraint from bitsweep.
+    OwnFiles,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub exit: Exit,
@@ -216,6 +228,8 @@ pub struct Outcome {
     /// In a sweep of a command: the words that repeat the winner by hand.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
+    #[serde(default)]
+    pub clock_place: ClockPlace,
     pub outlook: Option<Outlook>,
     pub error: Option<Error>,
 }
@@ -235,6 +249,7 @@ impl Outcome {
             manifest: None,
             outputs: Vec::new(),
             options: Vec::new(),
+            clock_place: ClockPlace::default(),
             outlook: None,
             error,
         }

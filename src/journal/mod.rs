@@ -6,6 +6,6 @@ pub mod logs;
 pub mod past;
 mod state;
 
-pub use events::{Event, Outcome, Stamped, StopReason, TrialResult, TrialState};
+pub use events::{ClockPlace, Event, Outcome, Stamped, StopReason, TrialResult, TrialState};
 pub use folder::{Journal, Observer, RunFolder, relative_to};
 pub use state::{BuildState, JobState, RunState, TrialHistory};

@@ -212,9 +212,9 @@ impl Judgement {
                 let name = toml::Value::from(clock.map_or("NAME", |clock| &clock.name));
                 return Some(format!(
                     "This is a pulse width failure: a clock is too fast for a primitive that it drives. \
-                     A new seed will not help. If the clock is unused, put \
+                     A new seed will not help. If the clock is unused, an action can waive the check with \
                      `ignore = [{{ check = \"pulse_width\", clock = {name}, reason = \"unused\" }}]` \
-                     under [policy] in action.toml."
+                     under [policy]."
                 ));
             }
             FailureKind::Skew => {

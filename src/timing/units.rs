@@ -121,13 +121,13 @@ where
 {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a number, or a string with a unit")]
-    enum Written {
+    enum NumberOrText {
         Number(f64),
         Text(String),
     }
-    let text = match Written::deserialize(deserializer)? {
-        Written::Number(number) => number.to_string(),
-        Written::Text(text) => text,
+    let text = match NumberOrText::deserialize(deserializer)? {
+        NumberOrText::Number(number) => number.to_string(),
+        NumberOrText::Text(text) => text,
     };
     text.parse().map_err(de::Error::custom)
 }

@@ -2,8 +2,8 @@
 
 use crate::flow::STOCK_STRATEGY;
 use crate::flow::quote::sh;
-use crate::journal::{BuildState, Outcome, StopReason, TrialState};
-use crate::timing::{FailureKind, Miss, MissSize, Verdict};
+use crate::journal::{BuildState, ClockPlace, Outcome, StopReason, TrialState};
+use crate::timing::{FailureKind, Miss, MissSize, Origin, Verdict};
 
 const LEAST_MORE: usize = 4;
 const MOST_MORE: usize = 100;
@@ -13,7 +13,7 @@ const FEW_TRIALS: usize = 20;
 /// Spells out no build command, since one without the user's own flags, such as `--margin`, would ask for less.
 pub fn next_step(build: &BuildState, outcome: &Outcome) -> String {
     let advice = match (outcome.stop_reason, outcome.verdict, &outcome.timing) {
-        (StopReason::Unconstrained, ..) => "add or correct the constraint, and build again".to_owned(),
+        (StopReason::Unconstrained, ..) => constrain(outcome),
         (_, Verdict::Incomplete, Some(_)) if outcome.stop_reason != StopReason::Budget => {
             "read the log to see why the timing reports are not whole".to_owned()
         }
@@ -23,6 +23,29 @@ pub fn next_step(build: &BuildState, outcome: &Outcome) -> String {
         _ => after_a_miss(build, outcome),
     };
     format!("next: {}", advice.replace('\n', "\n      "))
+}
+
+/// Names only the way to declare a clock that this build has.
+fn constrain(outcome: &Outcome) -> String {
+    let mut clocks = outcome.timing.iter().flat_map(|timing| &timing.clocks);
+    let lacking = clocks.find(|clock| clock.origin == Some(Origin::Default)).map(|clock| clock.name.as_str());
+    let name = lacking.unwrap_or("NAME");
+    let how = match outcome.clock_place {
+        ClockPlace::Action => {
+            format!("put `{} = \"N MHz\"` under [clocks] in action.toml", toml_key(name))
+        }
+        ClockPlace::Flag => format!("give `--clock {}=NMHz`", sh(name)),
+        ClockPlace::OwnFiles => return "add or correct the constraint in your build's own files".to_owned(),
+    };
+    match lacking {
+        Some(_) => format!("{how}, where N is the clock's real rate"),
+        None => format!("add or correct the constraint, and build again\nto declare a clock, {how}"),
+    }
+}
+
+fn toml_key(name: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_bare { name.to_owned() } else { toml::Value::from(name).to_string() }
 }
 
 fn after_a_miss(build: &BuildState, outcome: &Outcome) -> String {

@@ -18,7 +18,8 @@ pub enum Message {
     /// A call has come in, and is being read.
     Called,
     PassedThrough {
-        warning: Option<String>,
+        /// Says why, if the call may route a design that is not timed.
+        untimed: Option<String>,
     },
     Arrived(Box<Arrival>),
     /// The call of the build with this name has ended, so nobody waits for its answer.
@@ -71,8 +72,8 @@ impl Listening {
     fn serve(&self, mut stream: UnixStream) {
         let (Ok(call), Ok(caller)) = (call::receive::<Call>(&stream), stream.try_clone()) else { return };
         self.tell(Message::Called);
-        let pass_through = |warning| {
-            self.tell(Message::PassedThrough { warning });
+        let pass_through = |untimed| {
+            self.tell(Message::PassedThrough { untimed });
             let _ = call::send(&caller, &Answer::PassThrough);
         };
         let race = match self.planner.read(&call) {

@@ -19,6 +19,7 @@ mod planner;
 mod race;
 mod seeded;
 mod session;
+mod sharing;
 mod shims;
 mod sources;
 mod wish;

@@ -18,8 +18,8 @@ use crate::timing::Frequency;
 use crate::workspace::Part;
 
 const PLACING_NOTHING: [&str; 5] = ["help", "version", "test", "list-uarch", "pack-only"];
-/// With one of these, no design is both placed and routed that the gate could judge.
-const UNTIMED: [&str; 4] = ["no-route", "no-place", "gui", "run"];
+/// With one of these, a design may be routed in a way that cannot be raced or judged.
+const UNTIMED: [&str; 3] = ["no-place", "gui", "run"];
 /// A line of a hook that reads no file. LiteX states its clocks like this.
 const PLAIN_HOOK_LINE: &str = r#"^\s*(ctx\.addClock\(\s*["'][^"'\\]*["']\s*,[0-9.eE+*/ ]+\))?\s*(#.*)?$"#;
 /// As in `--hx1k` and `--um5g-85k`. Group 1 matches for an iCE40.
@@ -58,6 +58,8 @@ pub fn read(program: &str, words: &[String], folder: &Path, wish: &Wish) -> Resu
         return Ok(Reading::Untimed(format!("it has `--{name}`")));
     } else if line.options.iter().any(|option| is_script(&option.name, &option.value)) {
         return Ok(Reading::Untimed("it runs a script in place of the usual flow".into()));
+    } else if line.has("no-route") {
+        return Ok(Reading::PassThrough);
     }
     let Some(design) = line.value("json").or(line.value("netlist")).map(str::to_owned) else {
         return Ok(Reading::PassThrough);

@@ -37,9 +37,9 @@ pub struct Race {
 /// What a reader makes of a call.
 pub enum Reading {
     Race(Box<Race>),
-    /// The call places nothing.
+    /// The call routes nothing, so no image can come of it.
     PassThrough,
-    /// The call may place and route, but cannot be raced, for this reason.
+    /// The call may route, but cannot be raced, for this reason.
     Untimed(String),
 }
 

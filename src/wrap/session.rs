@@ -19,10 +19,10 @@ use super::shims::{self, Shims};
 use super::sources::Sources;
 use super::wish::{Form, Wish};
 use super::won::{Won, recipient};
-use super::{images, seeded};
+use super::{images, seeded, sharing};
 use crate::base::{Error, Exit, IoContext, Result, shell};
 use crate::flow::quote::sh;
-use crate::journal::{BuildState, Event, Journal, Outcome, StopReason, TrialState};
+use crate::journal::{BuildState, Event, Journal, Outcome, TrialState};
 use crate::plan::Plan;
 use crate::reports::CONSOLE_LOG;
 use crate::sweep::{FedBuild, Feed, News, Request};
@@ -48,6 +48,8 @@ pub struct Session {
     command: Option<(RunningCommand, Shims)>,
     calls_being_read: usize,
     racers: Vec<Racer>,
+    /// Why the first call that may have routed a design was not timed.
+    untimed_call: Option<String>,
     is_interrupted: bool,
 }
 
@@ -83,6 +85,7 @@ impl Session {
             command: None,
             calls_being_read: 0,
             racers: Vec::new(),
+            untimed_call: None,
             is_interrupted: false,
         })
     }
@@ -163,9 +166,6 @@ impl Session {
             let log =
                 of_winner.or_else(|| Some(self.planner.workspace.root.join(log_of_failure(build, outcome)?)));
             let mut notes = won.as_ref().map(Won::warnings).unwrap_or_default();
-            if outcome.stop_reason == StopReason::Unconstrained && racer.caller.is_some() {
-                notes.push("with `bitsweep sweep`, `--clock NAME=FREQUENCY` declares a clock".to_owned());
-            }
             match racer.caller.take() {
                 Some(caller) => {
                     _ = call::send(
@@ -186,6 +186,17 @@ impl Session {
             }
             notes.into_iter().for_each(|note| journal.note(index, note));
         }
+    }
+
+    /// The seeds of a command that runs whole share all files outside its folder.
+    fn check_sharing(&self, journal: &mut Journal) -> Result<()> {
+        let won = self.racers[0].won.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(won) = won.as_ref().filter(|_| journal.state.builds[0].trials.len() > 1) else {
+            return Ok(());
+        };
+        let warning = sharing::check(won, self.started)?;
+        warning.into_iter().for_each(|warning| journal.note(0, warning));
+        Ok(())
     }
 
     fn deposit(&mut self, journal: &mut Journal) -> Result<()> {
@@ -239,9 +250,10 @@ impl Feed for Session {
         loop {
             match self.messages.1.try_recv().ok()? {
                 Message::Called => self.calls_being_read += 1,
-                Message::PassedThrough { warning } => {
+                Message::PassedThrough { untimed } => {
                     self.calls_being_read -= 1;
-                    warning.into_iter().for_each(|warning| journal.note(None, format!("warning: {warning}")));
+                    untimed.iter().for_each(|why| journal.note(None, format!("warning: {why}")));
+                    self.untimed_call = self.untimed_call.take().or(untimed);
                 }
                 Message::Arrived(arrival) => {
                     self.calls_being_read -= 1;
@@ -281,6 +293,9 @@ impl Feed for Session {
             return Ok(());
         } else if code != 0 {
             return Err(Error::failed(format!("{program} failed with status {code}")));
+        } else if let Some(why) = &self.untimed_call {
+            return Err(Error::new(Exit::TimingUnproven, format!("timing is not proven: {why}"))
+                .help("run that call outside the sweep, and judge its log with `bitsweep timing`"));
         } else if self.racers.is_empty() {
             return Err(Error::new(
                 Exit::TimingUnproven,
@@ -291,6 +306,9 @@ impl Feed for Session {
                  a tool that is named by its full path is not seen; name it as PATH finds it\n\
                  for any other tool, put {seed} in the command",
             ));
+        }
+        if self.planner.wish.form() == Form::Seeded {
+            self.check_sharing(journal)?;
         }
         if self.planner.wish.images.is_empty() { Ok(()) } else { self.deposit(journal) }
     }

@@ -26,7 +26,7 @@ pub struct Won {
 
 impl Won {
     pub fn warnings(&self) -> Vec<String> {
-        let Delivery { files, set_aside, .. } = &self.delivery;
+        let set_aside = &self.delivery.set_aside;
         let shown = |path: &PathBuf| paths::relative_text(&self.race.places.folder, path);
         let kept = |path| {
             format!(
@@ -34,9 +34,7 @@ impl Won {
                 shown(path)
             )
         };
-        let none = "warning: the winner wrote nothing in its copy of the folder; a file elsewhere may be another seed's";
-        let none = (files.is_empty() && self.race.facts.has_folders).then(|| none.to_owned());
-        set_aside.iter().map(kept).chain(none).collect()
+        set_aside.iter().map(kept).collect()
     }
 }
 

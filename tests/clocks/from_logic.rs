@@ -6,7 +6,7 @@ use crate::rules::{COUNTER, DELAY, MANIFEST, OSCILLATOR, design};
 fn an_inner_net_with_the_name_of_the_boards_clock_is_not_given_its_rate() {
     let divided = "reg [1:0] d = 0; always @(posedge made) d <= d + 1; wire clk = d[1];";
     let sandbox = design("unused", &format!("wire made; {OSCILLATOR} {divided} {COUNTER}"));
-    sandbox.run("build --seeds 1").exits(4).says("has no constraint");
+    sandbox.run("build --seeds 1").exits(4).says("has no constraint").says("under [clocks] in action.toml");
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn only_a_clock_that_nobody_constrained_is_on_the_default() {
         sandbox
             .run(&format!("timing default/{file}"))
             .exits(4)
-            .says("add `plain = \"N MHz\"`")
+            .says("`set_frequency plain N`")
             .never_says("`copy`");
         let missed = sandbox.run(&format!("timing --json missed/{file}")).exits(3).json();
         assert_eq!(missed["failing_clocks"], serde_json::json!(["plain"]));

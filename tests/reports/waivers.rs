@@ -53,7 +53,7 @@ fn the_refusal_gives_the_waiver_that_lifts_it() {
         let reasons = refusal["reasons"].as_array().unwrap();
         let remedy = reasons.last().unwrap().as_str().unwrap();
         assert!(reasons.len() <= 10 && remedy.contains(&format!("`unclocked = {line}`")), "{refusal}");
-        let flags = remedy.rsplit('`').nth(1).unwrap();
+        let flags = remedy.split('`').find(|part| part.starts_with("--")).unwrap();
         sandbox.run(&format!("timing report {flags}")).exits(0).says("waived by");
         sandbox.run("timing report --allow-unclocked 'other/*'").exits(4);
     }

@@ -32,8 +32,8 @@ impl DefaultClocks {
             if facts.target_mhz == Some(DEFAULT_MHZ) {
                 evidence.constrained_nets.remove(name);
                 facts.default_target_note = Some(format!(
-                    "clock `{name}` has no constraint, so Quartus made up a period of 1 ns; declare it under [clocks] \
-                     in action.toml, or add `create_clock -period N [get_ports {{{name}}}]` to an SDC file"
+                    "clock `{name}` has no constraint, so Quartus made up a period of 1 ns; add \
+                     `create_clock -period N [get_ports {{{name}}}]` to an SDC file"
                 ));
             }
         }

@@ -43,12 +43,9 @@ pub(super) fn add_clock(
 }
 
 pub(super) fn mark_default(evidence: &mut Evidence, name: &str) {
-    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    let key = if is_bare { name.to_owned() } else { format!("{name:?}") };
     evidence.clock(name).default_target_note = Some(format!(
-        "clock `{name}` has no constraint, so nextpnr timed it against its default of {DEFAULT_MHZ} MHz; \
-         add `{key} = \"N MHz\"` with its real frequency under [clocks] in action.toml \
-         (in a PCF file of your own, `set_frequency {name} N`; with `sweep`, `--clock {name}=NMHz`)"
+        "clock `{name}` has no constraint, so nextpnr timed it against its default of {DEFAULT_MHZ} MHz \
+         (a PCF file would need `set_frequency {name} N`)"
     ));
 }
 

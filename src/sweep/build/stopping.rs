@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::{Build, BuildPhase, Stop};
 use crate::base::{Error, Exit};
-use crate::journal::{Outcome, StopReason};
+use crate::journal::{ClockPlace, Outcome, StopReason};
 use crate::sweep::ranking::Judged;
 use crate::timing::Verdict;
 use crate::workspace::Goal;
@@ -87,6 +87,11 @@ impl Build {
         let error =
             error.filter(|error| error.exit != Exit::TimingUnproven || verdict != Some(Verdict::Incomplete));
         let mut outcome = Outcome::without_image(exit, reason, error);
+        outcome.clock_place = match &self.plan.design {
+            design if design.command.has_folders => ClockPlace::OwnFiles,
+            design if design.target.action.command.is_empty() => ClockPlace::Action,
+            _ => ClockPlace::Flag,
+        };
         outcome.outlook = self.tally.has_timed_a_trial().then(|| self.search.outlook());
         if let Some(Judged { id, reports, .. }) = &self.ranking.best {
             outcome.verdict = reports.timing.verdict;

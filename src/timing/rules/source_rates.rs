@@ -137,7 +137,7 @@ fn too_slow(name: &str, target: f64, source: &str) -> String {
 fn unknown_rate(name: &str, target: f64, source: &str) -> String {
     format!(
         "clock `{name}` was timed against {}, but it comes from {source} at a rate that is not known; \
-         declare it under [clocks] in action.toml",
+         declare its rate",
         shown(target)
     )
 }

@@ -65,7 +65,7 @@ fn remedy(refused: &[Unclocked], policy: &Policy) -> String {
     let line = toml::Value::from([&policy.unclocked[..], &patterns].concat());
     format!(
         "constrain each such clock with `create_clock` or `create_generated_clock`; if it may go untimed, \
-         put `unclocked = {line}` under [policy] in action.toml, or give `{}`",
+         give `{}`, or in an action put `unclocked = {line}` under [policy]",
         flags.join(" ")
     )
 }
@@ -99,7 +99,7 @@ fn only_tool_clocks(evidence: &Evidence, expectations: &Expectations) -> Option<
     let timed = timed.filter(|name| !name.starts_with("**") && *name != "n/a");
     let first = timed.clone().next().filter(|_| timed.clone().all(is_the_tools))?;
     Some(format!(
-        "only clocks that the tool made for itself (JTAG) were timed, such as `{first}`; declare the design's \
-         clock under [clocks] in action.toml, or add a `create_clock` for it"
+        "only clocks that the tool made for itself (JTAG) were timed, such as `{first}`; add a `create_clock` \
+         for the design's own clock"
     ))
 }

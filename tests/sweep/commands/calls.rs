@@ -109,12 +109,18 @@ fn a_call_that_places_nothing_passes_straight_through() {
         .says("status 7");
     ran.says(&format!("packed in {}\n", sandbox.root.display())).never_says("nextpnr-none");
     sandbox.run("sweep -- nextpnr-toy --version").exits(4).says("Version 1a2b3c");
-    sandbox
-        .run(&format!("sweep -- {CALL} --no-route"))
-        .exits(4)
-        .says("is not timed, since it has `--no-route`");
-    sandbox.run(&format!("sweep -- {CALL} --no-place")).exits(4).says("is not timed");
+    sandbox.run(&format!("sweep -- {CALL} --no-route")).exits(4).says("nothing was timed");
     sandbox.run(&format!("sweep --more 0 -- {CALL}")).exits(2).never_says("\"exit\"");
+}
+
+#[test]
+fn a_pass_does_not_cover_another_call_that_may_have_routed() {
+    let sandbox = project("1");
+    let beside = |option| sandbox.run(&format!("sweep --seeds 1 -- sh -c '{CALL} {option}; {CALL}'"));
+    beside("--no-route").exits(0).never_says("warning");
+    for option in ["--no-place", "--run flow.py", "--no-route --run flow.py", "flow.py"] {
+        beside(option).exits(4).says("timing is not proven: a call of nextpnr-toy is not timed");
+    }
 }
 
 #[test]
@@ -167,7 +173,11 @@ fn a_call_with_a_hook_sees_the_folder_and_is_never_cached() {
 #[test]
 fn a_freq_on_the_line_is_a_constraint_even_at_the_tools_default() {
     let sandbox = project("");
-    sandbox.run("sweep -- nextpnr-toy --json top.json --asc top.asc").exits(4).says("--clock NAME=FREQUENCY");
+    sandbox
+        .run("sweep -- nextpnr-toy --json top.json --asc top.asc")
+        .exits(4)
+        .says("give `--clock clk=NMHz`")
+        .never_says("action.toml");
     assert!(!sandbox.path("top.asc").exists());
     sandbox.run("sweep -- nextpnr-toy --json top.json --asc top.asc --freq 12").exits(0);
 }

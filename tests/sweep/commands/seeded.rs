@@ -57,9 +57,19 @@ fn an_edit_during_the_sweep_is_not_lost_to_the_winners_file() {
     sandbox.write("../control/pause.sh", format!("echo edited >{:?}", sandbox.path("notes.txt")));
     sandbox.run("sweep --seeds 1 -- ./build.sh {seed}").exits(0).says("the edit is in notes.txt.edited-1");
     assert_eq!(sandbox.read("notes.txt") + &sandbox.read("notes.txt.edited-1"), "mine\n1\nedited\n");
+}
 
-    let elsewhere = "nextpnr-toy --json top.json --asc $CONTROL/top.asc --freq 100 --seed {seed}";
-    sandbox.run(&format!("sweep --seeds 1 -- sh -c '{elsewhere}'")).exits(0).says("may be another seed's");
+#[test]
+fn an_image_that_all_seeds_share_is_not_taken_for_the_winners() {
+    let sandbox = scripted("2", "cp top.asc \"$2\"");
+    sandbox.write("../out/older.bin", "old");
+    let sweep =
+        |seeds: &str, to: &str| sandbox.run(&format!("sweep --seeds {seeds} -- ./build.sh {{seed}} {to}"));
+    sweep("1,2", "../out/top.unknown").exits(0).says("may be another seed's");
+    sweep("1,2", "../out/top.bin").exits(4).says("../out/top.bin was written outside").says("`--seeds 2`");
+    sweep("2", "../out/top.bin").exits(0).never_says("warning");
+    assert_eq!(sandbox.read("../out/top.bin"), "design\nseed 2 \n");
+    sweep("1,2", "top.bin").exits(0).never_says("warning");
 }
 
 #[test]
@@ -73,7 +83,8 @@ fn an_older_report_proves_nothing() {
 #[test]
 fn the_worst_of_several_compiles_decides() {
     let other = "mkdir other; nextpnr-toy --json top.json 2>other/route.log";
-    scripted("1", other).run("sweep -- ./build.sh {seed}").exits(4).says("has no constraint");
+    let ran = scripted("1", other).run("sweep -- ./build.sh {seed}").exits(4).says("has no constraint");
+    ran.says("in your build's own files").never_says("action.toml").never_says("--clock");
 }
 
 #[test]
