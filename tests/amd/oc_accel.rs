@@ -76,7 +76,7 @@ fn faults_of_the_action_and_of_the_site_are_told_apart() {
     sandbox.replace("actions/cycle_counter/action_wrapper.v", "module action_wrapper", "module mine");
     sandbox.run("build cycle_counter").exits(1).says("no source defines action_wrapper");
     std::fs::remove_file(sandbox.path("../oc-accel/hardware/oc-bip/README.md")).unwrap();
-    sandbox.run("build cycle_counter").exits(5).says("git submodule update");
+    sandbox.run("build cycle_counter").exits(5).says("git submodule update").never_says("its log ends");
     sandbox.env("OC_ACCEL_ROOT", "").run("build cycle_counter").exits(5).says("OC_ACCEL_ROOT");
 }
 

@@ -74,6 +74,18 @@ fn the_image_of_a_seeded_command_is_held_against_a_part_only_if_one_is_named() {
 }
 
 #[test]
+fn a_fault_that_no_seed_can_change_ends_the_sweep_at_once() {
+    let sandbox = project("make");
+    sandbox.write("wrong.pcf", "set_io clk 999\n").shell("make top.json").exits(0);
+    for options in ["--pcf none.pcf", "--pcf wrong.pcf", "--package none", "--no-such-option"] {
+        let line = format!("sweep -j1 --json -- nextpnr-ice40 --hx1k --json top.json {options}");
+        let document = sandbox.run(&line).exits(1).json();
+        // If the search began with options of its own, one trial without them shows that they are not at fault.
+        assert!(document["builds"][0]["trials"].as_array().unwrap().len() <= 2, "{document}");
+    }
+}
+
+#[test]
 fn a_makefile_is_closed() {
     let sandbox = project("make");
     sandbox.shell("make top.json").exits(0);

@@ -72,6 +72,8 @@ fn explain(FailedJob { file, failure, exit, log, .. }: &mut FailedJob, settings:
     } else if let (Cause::Unexplained | Cause::Site, End::Exited(_), Some(line)) =
         (failure.cause, &exit.end, log_follower::last_line(log))
         && !failure.message.contains(&line)
+        // A signature may quote only the end of its line.
+        && !failure.message.split("; ").any(|part| line.ends_with(part))
     {
         failure.message += &format!("; its log ends: {line}");
     }
