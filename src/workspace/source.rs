@@ -43,7 +43,7 @@ impl Language {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Written {
+struct SourceTable {
     /// A file or a glob.
     path: String,
     /// By default, from the file's extension.
@@ -76,20 +76,20 @@ pub struct SourceSet {
     pub standard: Option<String>,
 }
 
-struct SourceEntry(Written);
+struct SourceEntry(SourceTable);
 
 impl ScalarOrTable for SourceEntry {
     const EXPECTED: &str = "a path, or a table with `path`";
 
     fn from_scalar(scalar: Scalar) -> Result<Self, String> {
         match scalar {
-            Scalar::Text(path) => Ok(Self(Written { path, ..Written::default() })),
+            Scalar::Text(path) => Ok(Self(SourceTable { path, ..SourceTable::default() })),
             _ => Err(format!("expected {}", Self::EXPECTED)),
         }
     }
 
     fn from_table<'de, A: MapAccess<'de>>(table: A) -> Result<Self, A::Error> {
-        Written::deserialize(MapAccessDeserializer::new(table)).map(Self)
+        SourceTable::deserialize(MapAccessDeserializer::new(table)).map(Self)
     }
 }
 
@@ -101,7 +101,7 @@ impl<'de> Deserialize<'de> for SourceEntry {
 
 impl<'de> Deserialize<'de> for SourceSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Located { value: SourceEntry(Written { path, language, library, standard }), at } =
+        let Located { value: SourceEntry(SourceTable { path, language, library, standard }), at } =
             Located::deserialize(deserializer)?;
         let path = Pattern::new(&path, at).map_err(serde::de::Error::custom)?;
         Ok(Self { path, language, library, standard })
@@ -114,7 +114,7 @@ impl JsonSchema for SourceSet {
     }
 
     fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({"anyOf": [{"type": "string"}, Written::json_schema(generator)]})
+        schemars::json_schema!({"anyOf": [{"type": "string"}, SourceTable::json_schema(generator)]})
     }
 }
 

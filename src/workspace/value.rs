@@ -58,13 +58,13 @@ impl ScalarOrTable for Value {
     fn from_table<'de, A: MapAccess<'de>>(table: A) -> Result<Self, A::Error> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Written {
+        struct ValueTable {
             raw: Option<String>,
             stamp: Option<Stamp>,
         }
-        match Written::deserialize(MapAccessDeserializer::new(table))? {
-            Written { raw: Some(text), stamp: None } => Ok(Self::Raw(text)),
-            Written { raw: None, stamp: Some(stamp) } => Ok(Self::Stamp(stamp)),
+        match ValueTable::deserialize(MapAccessDeserializer::new(table))? {
+            ValueTable { raw: Some(text), stamp: None } => Ok(Self::Raw(text)),
+            ValueTable { raw: None, stamp: Some(stamp) } => Ok(Self::Stamp(stamp)),
             _ => Err(de::Error::custom("give either `raw` or `stamp`")),
         }
     }

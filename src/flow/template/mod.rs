@@ -146,9 +146,14 @@ impl Renderer {
         }
     }
 
+    /// A condition may be a template instead, so that several entries can share one through a partial.
     pub fn holds(&self, condition: Option<&str>, variables: &Variables) -> Result<bool> {
-        let Some(condition) = condition else { return Ok(true) };
-        Ok(!self.field(&format!("{{{{#if {condition}}}}}yes{{{{/if}}}}"), variables)?.is_empty())
+        let template = match condition {
+            None => return Ok(true),
+            Some(template) if template.starts_with("{{") => template.to_owned(),
+            Some(condition) => format!("{{{{#if {condition}}}}}yes{{{{/if}}}}"),
+        };
+        Ok(!self.field(&template, variables)?.trim().is_empty())
     }
 }
 
