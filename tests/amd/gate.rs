@@ -198,6 +198,18 @@ fn warnings_are_shown_at_the_users_line_and_can_be_made_errors() {
 
 #[test]
 #[ignore = "needs iverilog"]
+fn the_usual_timing_constraints_are_taken_and_one_that_names_nothing_is_shown() {
+    let sandbox = blink("constraints = ['timing.xdc']\n");
+    let xdc = "create_clock -add -name main -period 10.00 -waveform {0 5} [get_ports { clk }];\n\
+               set_output_delay -clock main -max 2 [get_ports led*]\n\
+               set_false_path -to [get_ports led]\n\
+               set_false_path -from [get_ports button]\n";
+    let ran = sandbox.write("actions/blink/timing.xdc", xdc).run("build blink --seeds 1").exits(0);
+    ran.says("timing.xdc:4: No ports matched 'button'").never_says("timing.xdc:2").never_says("timing.xdc:3");
+}
+
+#[test]
+#[ignore = "needs iverilog"]
 fn an_error_in_one_trial_ends_the_sweep_only_if_no_seed_can_cure_it() {
     for (action, miss, first) in [
         ("blink", "congestion", "unroutable"),

@@ -57,7 +57,7 @@ proc port_violations {} {
 command current_instance {-quiet} -1 {}
 command get_ports {-quiet} 1 {
     set found [lmap name [lindex $rest 0] {
-        if {[lindex [split $name \[] 0] ni [dict get $::design ports]} continue
+        if {[lsearch -glob [dict get $::design ports] [lindex [split $name \[] 0]] < 0} continue
         set name
     }]
     if {$found eq "" && ![option -quiet 0]} {
@@ -79,11 +79,32 @@ command get_drc_checks {} 1 {
     }
     return $rest
 }
-command create_clock {-name= -period=} 1 {
+command create_clock {-name= -period= -waveform= -add} 1 {
     if {[lindex $rest 0] eq ""} {
         complain "CRITICAL WARNING" "Vivado 12-4739" "create_clock:No valid object(s) found for '-objects'."
     } else {
         dict set ::design clocks [lindex $rest 0] [list [option -name [lindex $rest 0]] [option -period]]
+    }
+}
+
+# Exceptions and the delays of ports change no slack here, but what they name must exist.
+foreach {name known count} {
+    set_false_path {-setup -hold -from= -through= -to=} 0
+    set_max_delay {-datapath_only -from= -through= -to=} 1
+    set_min_delay {-from= -through= -to=} 1
+    set_multicycle_path {-setup -hold -start -end -from= -through= -to=} 1
+    set_clock_groups {-name= -asynchronous -logically_exclusive -physically_exclusive -group+} 0
+    set_input_delay {-clock= -clock_fall -min -max -add_delay} 2
+    set_output_delay {-clock= -clock_fall -min -max -add_delay} 2
+} {
+    command $name $known $count "[list need_objects $name] \$given \$rest"
+}
+
+proc need_objects {name given rest} {
+    foreach {flag objects} [concat $given [list -objects [lindex [linsert $rest 0 none] end]]] {
+        if {$objects eq ""} {
+            complain "CRITICAL WARNING" "Vivado 12-4739" "$name:No valid object(s) found for '$flag'."
+        }
     }
 }
 

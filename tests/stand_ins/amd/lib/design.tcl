@@ -163,7 +163,7 @@ proc elaborate {top includes defines generics} {
         }
     }
     foreach {- library} [regexp -all -inline -nocase {library +(\w+) *;} $vhdl] {
-        if {$library ni [concat ieee $libraries]} {
+        if {[lsearch -exact -nocase [concat ieee std work unisim xpm $libraries] $library] < 0} {
             fail "Synth 8-4169" "library $library is not known"
         }
     }
@@ -171,7 +171,8 @@ proc elaborate {top includes defines generics} {
         lappend opaque $entity
     }
     if {$top in $opaque} {
-        set ports [lmap {- port} [regexp -all -inline {(\w+) *: *(?:in|out) } $vhdl] {set port}]
+        regexp -nocase "entity +?$top +is(.*?)\\mend\\M" $vhdl - header
+        set ports [lmap {- port} [regexp -all -inline -nocase {(\w+) *: *(?:in|out) } $header] {set port}]
         return [list $ports $vhdl$generics]
     }
     foreach {flag values} [list -I $includes -D $defines -P$top. $generics] {

@@ -229,6 +229,15 @@ proc read_constraints {netlist} {
         proc all_clocks {} {dict keys $::clocks}
         proc get_clock_info {flag clock} {lrange [dict get $::clocks $clock] 1 1}
         proc get_node_info {flag node} {return $node}
+        proc get_clocks {pattern} {dict keys $::clocks $pattern}
+        # Exceptions and the delays of ports change no slack here.
+        foreach name {false_path multicycle_path max_delay min_delay clock_groups input_delay output_delay} {
+            proc set_$name {args} {
+                if {"" in $args} {
+                    ignored 332049 [lindex [info level 0] 0] "Argument is an empty collection"
+                }
+            }
+        }
         proc derive_pll_clocks {} {}
         proc derive_clock_uncertainty {} {}
         proc create_clock {args} {
