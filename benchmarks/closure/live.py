@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -26,8 +27,20 @@ PATIENCE = 2
 """bitsweep is given up after this many times what the stock seeds took."""
 
 
+def hard_clock(stock: Stock) -> float:
+    """Many seeds of a small design can tie, so the third best is not always the nearest to one in twenty."""
+    reached = [one.mhz for one in stock.routed]
+
+    def distance(mhz: float) -> float:
+        return abs(math.log(ONE_IN * statistics.mean(other >= mhz for other in reached)))
+
+    period_ps = 1e6 / (min(sorted(reached), key=distance) - LOGGED_TO_MHZ)
+    # nextpnr rounds a period down to whole picoseconds, and fails a path of just that length.
+    return 1e6 / (period_ps + 1)
+
+
 def hard(design: Design, revision: int, stock: Stock, binary: Path) -> Pair:
-    mhz = sorted(one.mhz for one in stock.routed)[-STOCK_SEEDS // ONE_IN] - LOGGED_TO_MHZ
+    mhz = hard_clock(stock)
     ours = ways.bitsweep(binary, design, revision, mhz, "first", PATIENCE * stock.seconds)
     return Pair(stock.seconds_to_reach(mhz), ours.seconds, ours.closed, ours.strategy)
 
