@@ -1,35 +1,38 @@
 //! What change to the design is likely to help.
 
 use super::explanation::{Explanation, GUESS, PathGroup};
-use crate::timing::{Check, Clock, SourceLine, TimedPath};
+use crate::timing::{Clock, SourceLine, TimedPath};
 
 /// The share of a path's delay from which one net, or routing as a whole, is worth a remark.
 const SLOW_NET: f64 = 0.2;
 const MOSTLY_ROUTING: f64 = 0.7;
 const FEW_LEVELS: u32 = 3;
 
-pub fn advise(explanation: &Explanation, clocks: &[Clock]) -> Vec<String> {
+pub fn advise<'a>(explanation: &'a Explanation, clocks: &[Clock]) -> Vec<String> {
     let Some(PathGroup { path, .. }) = explanation.paths.first() else { return Vec::new() };
-    if let Some(launching) = path.from_clock.as_ref().filter(|_| !path.clock.is_empty()) {
+    if let Some(launching) = crossing(path) {
         return vec![format!(
             "The path from `{}` crosses from clock `{launching}` to `{}`. If those clocks are unrelated, pass the signal \
              through a synchroniser or a FIFO, and declare the crossing in the constraints.",
             path.from, path.clock
         )];
     }
-    if matches!(path.check, Check::Hold | Check::Removal) {
+    if path.check.is_for_early_arrival() {
         return vec![format!(
             "The signal from `{}` arrives too early, so a shorter path or a slower clock will not help. Look for logic in \
              the clock of `{}`, and for a wrong multicycle or input delay constraint.",
             path.from, path.to
         )];
     }
-    // The most blamed line need not be on the worst path.
-    let line = explanation.sources.first().map(|blamed| &blamed.source);
-    let is_line =
-        |other: &SourceLine| line.is_some_and(|line| (&line.file, line.line) == (&other.file, other.line));
-    let mut paths = explanation.paths.iter().map(|group| &group.path);
-    let path = paths.find(|path| path.sources.iter().any(is_line)).unwrap_or(path);
+    // The most blamed line need not be on the worst path, nor on any path that shorter logic would help.
+    let is_too_long = |path: &&TimedPath| !path.check.is_for_early_arrival() && crossing(path).is_none();
+    let on_a_path = |line: &'a SourceLine| {
+        let is_line = |other: &SourceLine| (&line.file, line.line) == (&other.file, other.line);
+        let mut paths = explanation.paths.iter().map(|group| &group.path).filter(is_too_long);
+        Some((paths.find(|path| path.sources.iter().any(is_line))?, Some(line)))
+    };
+    let mut lines = explanation.sources.iter().map(|blamed| &blamed.source);
+    let (path, line) = lines.find_map(on_a_path).unwrap_or((path, None));
     let stages = stages(path, clocks).filter(|stages| *stages > 2).map(|stages| {
         format!("The path from `{}` to `{}` is long enough for {stages} clock cycles, so one more register will not do.", path.from, path.to)
     });
@@ -37,6 +40,11 @@ pub fn advise(explanation: &Explanation, clocks: &[Clock]) -> Vec<String> {
         .into_iter()
         .flatten()
         .collect()
+}
+
+/// The clock that launches a path, if another one captures it.
+fn crossing(path: &TimedPath) -> Option<&String> {
+    path.from_clock.as_ref().filter(|_| !path.clock.is_empty())
 }
 
 fn stages(path: &TimedPath, clocks: &[Clock]) -> Option<u32> {

@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 use indexmap::IndexMap;
 use walkdir::WalkDir;
 
-use crate::base::git::{self, Repository};
-use crate::base::{Digest, IoContext, Result, files, paths};
+use crate::base::{Digest, IoContext, Result, files, git, paths};
 use crate::plan::Design;
 use crate::workspace::Language;
 
@@ -54,21 +53,10 @@ impl SourceFile {
         self.stored.1.or_else(|| Digest::of_file(&self.stored.0).ok())
     }
 
-    /// A snapshot never is. A copy or a checkout renews a file's date, and is no edit.
+    /// A snapshot never is.
     pub fn is_edited_after(&self, time: SystemTime) -> bool {
         let is_later = |then: SystemTime| then.duration_since(time).is_ok_and(|gap| gap > LONGEST_COPY);
-        self.stored.1.is_none()
-            && self.path.metadata().and_then(|facts| facts.modified()).is_ok_and(is_later)
-            && self.committed().is_none_or(is_later)
-    }
-
-    /// When the file got its present text, if git holds that.
-    fn committed(&self) -> Option<SystemTime> {
-        let repository = Repository::around(&self.path)?;
-        let entries = repository.entries([self.path.as_path()]);
-        repository.edited(false).ok().filter(|edited| !edited.iter().any(|path| entries.contains(path)))?;
-        let seconds = repository.last_change(&entries).ok()??.time.parse().ok()?;
-        SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
+        self.stored.1.is_none() && self.path.metadata().and_then(|facts| facts.modified()).is_ok_and(is_later)
     }
 }
 

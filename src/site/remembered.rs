@@ -12,22 +12,20 @@ use super::probe::{Toolchain, probe_script};
 use crate::base::{Digest, files};
 use crate::workspace::{ExecutorKind, private_tools_dir, tool_versions_dir};
 
-/// Asking a cluster means waiting in its queue, and its nodes cannot be checked from here.
-const REMOTE_LIFE: Duration = Duration::from_secs(24 * 3600);
-/// Each search path and each upgrade leaves another answer behind.
-const LOCAL_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Not every change shows in the key: a cluster's nodes cannot be seen from here, nor what a tool loads.
+const LIFE: Duration = Duration::from_secs(24 * 3600);
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 const LONGEST_FIRST_LINE: u64 = 256;
 
 pub fn remembered_tools(needs: &SiteNeeds, executor: ExecutorKind) -> Option<Toolchain> {
-    let note = note_path(needs, executor).filter(|note| is_fresh(note, executor))?;
+    let note = note_path(needs, executor).filter(|note| is_fresh(note))?;
     Toolchain::parse(needs, &fs::read_to_string(note).ok()?).ok()
 }
 
 pub fn remember_probe(needs: &SiteNeeds, executor: ExecutorKind, output: &str) {
     if let Some(note) = note_path(needs, executor) {
         let others = note.parent().and_then(|dir| dir.read_dir().ok()).into_iter().flatten().flatten();
-        for stale in others.map(|entry| entry.path()).filter(|other| !is_fresh(other, executor)) {
+        for stale in others.map(|entry| entry.path()).filter(|other| !is_fresh(other)) {
             let _ = fs::remove_file(stale);
         }
         let _ = files::write_atomically(&note, output);
@@ -64,10 +62,9 @@ fn note_path(needs: &SiteNeeds, executor: ExecutorKind) -> Option<PathBuf> {
     Some(dir.join(probe_key(needs, executor).short()))
 }
 
-fn is_fresh(note: &Path, executor: ExecutorKind) -> bool {
-    let life = if executor.is_cluster() { REMOTE_LIFE } else { LOCAL_LIFE };
+fn is_fresh(note: &Path) -> bool {
     let age = || note.metadata().ok()?.modified().ok()?.elapsed().ok();
-    age().is_some_and(|age| age <= life)
+    age().is_some_and(|age| age <= LIFE)
 }
 
 /// The file of each tool, where this machine has it without any set-up.
@@ -87,13 +84,15 @@ fn programs(needs: &SiteNeeds) -> Vec<Option<(PathBuf, Stat)>> {
 }
 
 /// Whether no upgrade can leave this file as it is. That holds for a native program, and for a launcher that pip
-/// wrote, but not for a shell script of the same name, such as pyenv's.
+/// wrote. It does not for a shell script such as pyenv's, nor for a link to a starter of many programs, such as snap.
 fn is_the_tool(needs: &SiteNeeds, program: &Path) -> bool {
     let mut start = Vec::new();
     let _ = File::open(program).and_then(|file| file.take(LONGEST_FIRST_LINE).read_to_end(&mut start));
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let runs_in_python = |line: &str| line.starts_with("#!/") && line.contains("/bin/python");
-    start.starts_with(ELF_MAGIC)
+    let keeps_name =
+        |real: PathBuf| real.file_name().is_some_and(|real| real.to_string_lossy().starts_with(&*name));
+    start.starts_with(ELF_MAGIC) && program.canonicalize().is_ok_and(keeps_name)
         || needs.flow.is_replaced_on_upgrade(&name)
             && String::from_utf8_lossy(&start).lines().next().is_some_and(runs_in_python)
 }

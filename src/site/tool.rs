@@ -10,10 +10,14 @@ use crate::flow::quote::sh;
 
 /// A bash function, for use in a subshell. Its arguments are a program, and 1 if an upgrade is known to
 /// replace the program's file. It prints that file's inode, size and times. For any other script it prints
-/// nothing, since a script may start something else each time.
+/// nothing, since a script may start something else each time. So may a link to a program of another name.
 pub const IDENTIFY: &str = r#"bitsweep_identify() {
     hash -- "$1" || return
     set -- "${BASH_CMDS[$1]-$1}" "$2"
+    if [[ -L $1 ]]; then
+        bitsweep_real=$(readlink -f -- "$1")
+        [[ ${bitsweep_real##*/} = "${1##*/}"* ]] || return
+    fi
     LC_ALL=C read -rn4 bitsweep_magic <"$1"
     [[ $2 = 1 || $bitsweep_magic = $'\177ELF' ]] && TZ=UTC exec stat -L -c '%i %s %y %z' -- "$1"
 } 2>/dev/null

@@ -53,6 +53,12 @@ pub enum Check {
     Other(String),
 }
 
+impl Check {
+    pub fn is_for_early_arrival(&self) -> bool {
+        matches!(self, Self::Hold | Self::Removal)
+    }
+}
+
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {

@@ -153,7 +153,7 @@ fn ends(PathGroup { path, .. }: &PathGroup) -> String {
 }
 
 pub fn how_often(group: &PathGroup, trials: usize) -> String {
-    let fault = if group.path.check == Check::Hold { "too fast" } else { "slow" };
+    let fault = if group.path.check.is_for_early_arrival() { "too fast" } else { "slow" };
     match group.failed_in {
         _ if trials <= 1 => String::new(),
         failed if failed == trials => format!("in all {trials} trials (always {fault})"),

@@ -194,7 +194,7 @@ impl Session {
         let Some(won) = won.as_ref().filter(|_| journal.state.builds[0].trials.len() > 1) else {
             return Ok(());
         };
-        let warning = sharing::check(won, self.started)?;
+        let warning = sharing::check(won, self.started, !self.planner.wish.images.is_empty())?;
         warning.into_iter().for_each(|warning| journal.note(0, warning));
         Ok(())
     }

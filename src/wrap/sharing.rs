@@ -9,33 +9,35 @@ use super::delivery::last_written;
 use super::won::Won;
 use crate::base::git::Repository;
 use crate::base::{Error, Exit, Result, paths};
-use crate::images::strays::is_named_as_image;
+use crate::bitstream::holds_image;
+use crate::images::strays::{extension, is_named_as_image};
 
 /// Past this many files around the folder, the search ends and only the warning is left.
 const MOST_SEARCHED: usize = 200_000;
 
-/// For a winner that was not the only trial since `started`. An image around the folder counts against it only if
-/// it brought none back, since that image may well be of another build. Returns a warning if none is found at all.
-pub fn check(won: &Won, started: SystemTime) -> Result<Option<String>> {
-    if won.delivery.files.keys().any(|path| is_named_as_image(path)) {
-        return Ok(None);
-    }
-    let (folder, seed) = (&won.race.places.folder, won.winner.trial.seed);
-    let alone = format!("run the winner alone, with `--seeds {seed}`");
-    match new_image_around(folder, started) {
-        Some(path) => Err(Error::new(
-            Exit::TimingUnproven,
+/// For a winner that was not the only trial since `started`. A new image around the folder may well be of another
+/// build, so it gets only a warning if the winner's own image is known. `is_named` if the user has said which that is.
+pub fn check(won: &Won, started: SystemTime, is_named: bool) -> Result<Option<String>> {
+    let (folder, files) = (&won.race.places.folder, &won.delivery.files);
+    let alone = format!("run the winner alone, with `--seeds {}`", won.winner.trial.seed);
+    let Some(path) = new_image_around(folder, started) else {
+        let has_image = is_named || files.keys().any(|file| is_named_as_image(file));
+        return Ok((!has_image).then(|| {
             format!(
-                "{} was written outside this folder, so it may come from a seed that missed timing",
-                paths::relative_text(folder, &path)
-            ),
-        )
-        .help(format!("{alone}\nnext time, start in a folder that holds all that the build writes"))),
-        None => Ok(Some(format!(
-            "warning: the winner wrote no image in this folder, and one elsewhere may be another seed's; \
-             if there is one, {alone}"
-        ))),
+                "warning: the winner wrote no image in this folder, and one elsewhere may be another seed's; \
+                 if there is one, {alone}"
+            )
+        }));
+    };
+    let doubt = format!(
+        "{} was written outside this folder, so it may come from a seed that missed timing",
+        paths::relative_text(folder, &path)
+    );
+    if is_named || files.keys().any(|file| extension(file) == extension(&path) || holds_image(file)) {
+        return Ok(Some(format!("warning: {doubt}; if you need it, {alone}")));
     }
+    Err(Error::new(Exit::TimingUnproven, doubt)
+        .help(format!("{alone}\nnext time, start in a folder that holds all that the build writes")))
 }
 
 /// Searches the repository that holds the folder, or else the folder above it.

@@ -213,7 +213,7 @@ fn a_project_says_which_of_two_copies_was_built() {
 }
 
 #[test]
-fn a_source_is_newer_than_the_build_after_an_edit_but_not_after_a_checkout() {
+fn a_source_is_newer_than_the_build_after_an_edit_but_not_after_a_copy_of_both() {
     const NOTE: &str = "rtl/top.sv is newer than the build";
     let sandbox = design();
     sandbox.write("out/paths.rpt", vivado_report(&[vivado_path("a[0]", &[], "sum_reg[0]/D")]));
@@ -221,10 +221,6 @@ fn a_source_is_newer_than_the_build_after_an_edit_but_not_after_a_checkout() {
     sandbox.shell("touch -d '-1 second' out/paths.rpt; touch rtl/top.sv").exits(0);
     explain().never_says(NOTE);
     sandbox.shell("touch -d '+1 hour' out/paths.rpt; touch -d '+2 hours' rtl/top.sv").exits(0);
-    explain().says(NOTE);
-    sandbox.commit();
-    explain().never_says(NOTE);
-    sandbox.append("rtl/top.sv", "// edited\n").shell("touch -d '+2 hours' rtl/top.sv").exits(0);
     explain().says(NOTE);
 }
 

@@ -75,6 +75,19 @@ fn a_native_program_that_is_replaced_or_removed_is_noticed() {
 }
 
 #[test]
+fn a_link_to_a_native_program_of_another_name_is_asked_each_time() {
+    let toy = routing("'router'");
+    // Given no input, `sh` runs this file in place of a tool, as a starter of many programs would.
+    toy.replace("templates/toy/flow.toml", "'--version'", "'-c', '. \"$SANDBOX_ROOT/tool\"'");
+    toy.shell("mkdir bin; ln -s /bin/bash bin/router").exits(0);
+    toy.write("tool", "echo router 1.0").run("build --seeds 1").exits(0);
+    toy.write("tool", "echo router 1.1").run("build --seeds 1").exits(0);
+    assert_eq!(recorded_version(&toy), "1.1");
+    toy.on("implement", "echo 'echo router 1.2' >\"$SANDBOX_ROOT/tool\"");
+    toy.run("build --seeds 2").exits(5).says("router 1.2");
+}
+
+#[test]
 fn a_yowasp_launcher_is_asked_only_when_its_file_has_changed() {
     let toy = routing("'yowasp-router'");
     toy.write_program("bin/yowasp-router", &router("1.0")).run("build --seeds 1,2,3 --goal best").exits(0);

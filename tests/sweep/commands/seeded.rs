@@ -73,6 +73,18 @@ fn an_image_that_all_seeds_share_is_not_taken_for_the_winners() {
 }
 
 #[test]
+fn firmware_is_not_taken_for_the_winners_image_and_a_copy_of_that_image_is_doubted() {
+    let sandbox = scripted("2", "cp top.asc \"$2\"; cp top.asc ../out/top.bin");
+    sandbox.write("../out/older.bin", "old");
+    let sweep = |flags: &str, to: &str| {
+        sandbox.run(&format!("sweep --seeds 1,2 {flags} -- ./build.sh {{seed}} {to}"))
+    };
+    sweep("", "firmware.hex").exits(4).says("../out/top.bin was written outside");
+    sweep("", "top.bin").exits(0).says("warning: ../out/top.bin was written outside");
+    sweep("--image top.asc", "firmware.hex").exits(0).says("warning: ../out/top.bin was written outside");
+}
+
+#[test]
 fn an_older_report_proves_nothing() {
     let sandbox = scripted("1", "");
     sandbox.shell("./build.sh 1").exits(0);
