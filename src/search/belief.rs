@@ -19,6 +19,8 @@ const RANK_SHARE: f64 = 0.85;
 const ADVANTAGE_DEVIATION: f64 = 0.6;
 /// Another synthesis moves the result further than other placer options do, for better or worse.
 const NETLIST_ADVANTAGE_DEVIATION: f64 = 1.0;
+/// Some designs gain from every choice for synthesis, and some from none. This share of each gain goes with the others.
+const RESPONSE_DEVIATION: f64 = 0.5;
 /// This also stands for what choices do to each other.
 const NETLIST_LUCK: f64 = 0.8;
 const OPTION_LUCK: f64 = 0.25;
@@ -59,6 +61,13 @@ impl Unknowns {
         index
     }
 
+    /// Adds a cause that moves all of them together, each by its own deviation.
+    fn share(&mut self, deviations: &[f64]) {
+        for (row, one) in self.covariance.iter_mut().zip(deviations) {
+            row.iter_mut().zip(deviations).for_each(|(cell, other)| *cell += one * other);
+        }
+    }
+
     fn sum(&self, terms: &[usize]) -> Guess {
         let covariances =
             terms.iter().flat_map(|&row| terms.iter().map(move |&column| self.covariance[row][column]));
@@ -94,6 +103,12 @@ impl Belief {
         for choice in choices {
             advantages.push(choice.gain / USUAL_NOISE_PERCENT, choice.spread / USUAL_NOISE_PERCENT);
         }
+        let is_for_placement =
+            |index| strategies.iter().any(|one| !one.own_netlist && one.choices.contains(&index));
+        let shared: Vec<f64> = (advantages.mean.iter().enumerate())
+            .map(|(index, gain)| if is_for_placement(index) { 0.0 } else { RESPONSE_DEVIATION * gain })
+            .collect();
+        advantages.share(&shared);
         // Beside choices, a strategy of another kind is most likely the user's own, written for this design.
         let best = strategies
             .iter()

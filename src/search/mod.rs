@@ -3,6 +3,8 @@
 //!
 //! No clock, file or random number is used here: the same calls give the same answers.
 
+#[cfg(test)]
+mod all_choices;
 mod belief;
 mod decisions;
 mod early_stop;

@@ -37,6 +37,8 @@ pub struct Model {
     pub strategies: Vec<StrategyStats>,
     by_name: HashMap<String, usize>,
     pub netlists: Vec<NetlistStats>,
+    /// How many have a score or have turned out to repeat another, with stock's.
+    pub netlists_tried: usize,
     /// For each choice: the trials with it that have a score, and those that ended with none.
     finishing: Vec<(f64, f64)>,
     hints: Hints,
@@ -92,6 +94,7 @@ impl Model {
                 .map(|(index, stats)| (stats.name.clone(), index))
                 .collect(),
             netlists: vec![NetlistStats::default(); strategies.len()],
+            netlists_tried: 0,
             finishing: vec![(0.0, 0.0); space.choices.len()],
             hints: Hints::new(&space.choices),
             strategies,
@@ -171,6 +174,7 @@ impl Model {
         if self.netlists[own].made.is_none() {
             if let Some(other) = self.netlists.iter().position(|other| other.made == Some(made)) {
                 let (repeat, original) = if own == 0 { (other, own) } else { (own, other) };
+                self.netlists_tried += usize::from(!self.netlists[repeat].is_scored);
                 strategy::merge_netlists(&mut self.strategies, repeat, original);
                 self.netlists[original].is_scored |= std::mem::take(&mut self.netlists[repeat]).is_scored;
             }
@@ -239,6 +243,7 @@ impl Model {
     fn count_ending(&mut self, index: usize, seen: &Observation, is_scored: bool) {
         let stats = &mut self.strategies[index];
         let netlist = &mut self.netlists[stats.netlist];
+        self.netlists_tried += usize::from(is_scored && !netlist.is_scored);
         netlist.is_scored |= is_scored;
         netlist.is_broken |= seen.broken && seen.step_seconds.len() < self.shared_steps;
         stats.unscored += usize::from(!is_scored);
