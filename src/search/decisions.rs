@@ -15,7 +15,8 @@ const OPTIMISM: f64 = 0.5;
 /// had adds this many to those that it is expected to need.
 const DOUBT_PER_TRIAL: f64 = 0.5;
 /// There is always another combination to hope for. So each netlist that has been tried adds this many syntheses to
-/// what a new combination is expected to need.
+/// what a new combination is expected to need. A search for the highest clock has no such doubt, since a seed beats the
+/// best so far by little, and a netlist may beat it by much.
 const DOUBT_PER_NETLIST: f64 = 2.0;
 /// A slot is better left free than filled with a trial this many times slower to close than the best.
 const MOST_TIMES_SLOWER: f64 = 12.0;
@@ -150,7 +151,7 @@ fn time_to_pass(model: &Model, index: usize, threshold: f64, running: usize) -> 
     let stats = &model.strategies[index];
     let optimism = OPTIMISM * (1.0 - running as f64).max(-1.0);
     let seeds = 1.0 / model.chance(index, threshold, optimism) + DOUBT_PER_TRIAL * stats.scores.count;
-    let doubt = if stats.is_combination() {
+    let doubt = if stats.is_combination() && !model.by_fmax() {
         DOUBT_PER_NETLIST * model.netlists_tried.saturating_sub(1) as f64
     } else {
         0.0
