@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::inputs;
 use super::manifest::{InputRecord, MANIFEST_FILE};
 use super::store::{self, Deposit, name_of};
+use crate::base::paths::extension;
 use crate::base::{Digest, Error, Result, scratch};
 use crate::bitstream;
 
@@ -123,8 +124,4 @@ pub fn judge<'a>(paths: impl Iterator<Item = &'a PathBuf>, deposits: &[Deposit])
 
 pub fn is_named_as_image(path: &Path) -> bool {
     bitstream::has_image_name(path) || FLASHABLE.contains(&extension(path).as_str())
-}
-
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -9,7 +9,7 @@ use super::archive::signature::{self, Signature};
 use super::archive::{self, Archive};
 use super::select::{Choice, only_archives_are_signed};
 use crate::base::units::count;
-use crate::base::{Error, IoContext, Result};
+use crate::base::{Error, IoContext, Result, paths};
 use crate::bitstream::{self, Statement};
 use crate::images::strays::{self, FolderContents};
 use crate::images::{Deposit, LATEST, MANIFEST_FILE, RELEASES, name_of, proof};
@@ -130,7 +130,7 @@ fn split_off_archives(files: Vec<PathBuf>) -> (Vec<PathBuf>, Vec<PathBuf>) {
     let signatures: Vec<_> = archives.iter().map(|path| signature::path_for(path)).collect();
     others.retain(|path| {
         let is_record =
-            path.parent().is_some_and(|dir| dir.ends_with(RELEASES)) && strays::extension(path) == "json";
+            path.parent().is_some_and(|dir| dir.ends_with(RELEASES)) && paths::extension(path) == "json";
         !(is_record || signatures.contains(path) || archive::OWN_FILES.contains(&name_of(path).as_str()))
     });
     (archives, others)

@@ -2,9 +2,11 @@
 //!
 //! A recording has too few strategies to show what the search wastes on one new netlist after another.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use super::simulation::{SeedResult, TrialSource, build, normal, strategy};
+use indexmap::IndexMap;
+
+use super::simulation::{SeedResult, TrialSource, build, combination, is_for_placement, normal, strategy};
 use super::statistics::Moments;
 use super::{History, Observation};
 use crate::flow::{ChoiceSpec, Flow, STOCK_STRATEGY, combinations};
@@ -19,20 +21,15 @@ const SECONDS_OF_A_SEED: f64 = 1.0;
 const ROUNDS_BY_HAND: f64 = 10.26;
 
 /// All gains, luck and noise are in per cent of the period.
-struct InventedDesign<'a> {
+struct DesignWithChoices<'a> {
     number: u64,
     choices: &'a [ChoiceSpec],
-    strategies: &'a HashMap<String, StrategyInfo>,
-    order: &'a [StrategyInfo],
+    strategies: &'a IndexMap<String, StrategyInfo>,
     /// The share of its declared gain that a choice for synthesis gives. At 0, such choices can only hurt.
     response: f64,
 }
 
-fn is_for_placement(choice: &ChoiceSpec) -> bool {
-    choice.options.contains_key("implement")
-}
-
-impl InventedDesign<'_> {
+impl DesignWithChoices<'_> {
     fn luck(&self, of: impl serde::Serialize) -> f64 {
         normal((self.number, of))
     }
@@ -47,11 +44,11 @@ impl InventedDesign<'_> {
     }
 }
 
-impl TrialSource for InventedDesign<'_> {
+impl TrialSource for DesignWithChoices<'_> {
     fn strategies(&self) -> Vec<(StrategyInfo, f64)> {
         let stock = 1.5 * (0.4 * self.luck("synthesis")).exp();
         let seconds = |one: &StrategyInfo| if one.first_step == 0 { 1.6 * stock } else { stock };
-        self.order.iter().map(|one| (one.clone(), seconds(one))).collect()
+        self.strategies.values().map(|one| (one.clone(), seconds(one))).collect()
     }
 
     fn choices(&self) -> Vec<ChoiceSpec> {
@@ -80,18 +77,12 @@ impl TrialSource for InventedDesign<'_> {
 fn speedup(response: f64) -> f64 {
     let mut choices = Flow::from_overlay(&BTreeMap::new(), "ice40").unwrap().spec.choices;
     choices.retain(|choice| !choice.moves_registers);
-    let combined = combinations(&choices).unwrap().into_iter().map(|one| {
-        let key = |wanted: bool| {
-            let part = one.choices.iter().filter(|&&index| is_for_placement(&choices[index]) == wanted);
-            part.map(|index| format!("{index} ")).collect::<String>()
-        };
-        StrategyInfo { choices: one.choices.clone(), ..strategy(&one.name, &key(false), &key(true)) }
-    });
-    let order: Vec<StrategyInfo> = [strategy(STOCK_STRATEGY, "", "")].into_iter().chain(combined).collect();
-    let strategies = order.iter().map(|one| (one.name.clone(), one.clone())).collect();
+    let combined =
+        combinations(&choices).unwrap().into_iter().map(|one| combination(&one.name, one.choices, &choices));
+    let strategies = [strategy(STOCK_STRATEGY, "", "")].into_iter().chain(combined);
+    let strategies = strategies.map(|one| (one.name.clone(), one)).collect();
     let time_against_stock = |number| {
-        let design =
-            InventedDesign { number, choices: &choices, strategies: &strategies, order: &order, response };
+        let design = DesignWithChoices { number, choices: &choices, strategies: &strategies, response };
         let by_hand = design.strategies()[0].1 + ROUNDS_BY_HAND * SECONDS_OF_A_SEED;
         build(&design, &History::default(), 2, Goal::First, 200).seconds / by_hand
     };

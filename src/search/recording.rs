@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::Observation;
-use super::simulation::{SeedResult, TrialSource, strategy};
+use super::simulation::{SeedResult, TrialSource, combination};
 use super::statistics::Moments;
 use crate::base::Digest;
 use crate::flow::{ChoiceSpec, Flow, STOCK_STRATEGY};
@@ -67,15 +67,7 @@ impl Recording {
                 .collect::<Vec<_>>()
         };
         let describe = |(name, (trials, _)): (&&str, &(Vec<Recorded>, _))| {
-            let (later, shared): (Vec<usize>, Vec<usize>) = indices(name)
-                .into_iter()
-                .partition(|&index| choices[index].options.contains_key("implement"));
-            let [shared, later] =
-                [shared, later].map(|set| set.iter().map(|index| format!("{index} ")).collect::<String>());
-            (
-                StrategyInfo { choices: indices(name), ..strategy(name, &shared, &later) },
-                mean_of(trials, |one| one.synthesis),
-            )
+            (combination(name, indices(name), &choices), mean_of(trials, |one| one.synthesis))
         };
         let mut strategies: Vec<(StrategyInfo, f64)> = rows.iter().map(describe).collect();
         let loss = |one: &StrategyInfo| -one.choices.iter().map(|&index| choices[index].gain).sum::<f64>();

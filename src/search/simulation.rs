@@ -74,6 +74,19 @@ pub fn strategy(name: &str, synthesis: &str, implementation: &str) -> StrategyIn
     }
 }
 
+pub fn is_for_placement(choice: &ChoiceSpec) -> bool {
+    choice.options.contains_key("implement")
+}
+
+/// The strategy that makes the choices at these indices of `all`.
+pub fn combination(name: &str, made: Vec<usize>, all: &[ChoiceSpec]) -> StrategyInfo {
+    let (later, shared): (Vec<usize>, Vec<usize>) =
+        made.iter().partition(|&&index| is_for_placement(&all[index]));
+    let [shared, later] =
+        [shared, later].map(|set| set.iter().map(|index| format!("{index} ")).collect::<String>());
+    StrategyInfo { choices: made, ..strategy(name, &shared, &later) }
+}
+
 pub fn new_search(source: &impl TrialSource, history: &History, slots: usize, goal: Goal) -> Search {
     let space = SearchSpace {
         strategies: source.strategies().into_iter().map(|(strategy, _)| strategy).collect(),

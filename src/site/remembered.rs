@@ -24,8 +24,7 @@ pub fn remembered_tools(needs: &SiteNeeds, executor: ExecutorKind) -> Option<Too
 
 pub fn remember_probe(needs: &SiteNeeds, executor: ExecutorKind, output: &str) {
     if let Some(note) = note_path(needs, executor) {
-        let others = note.parent().and_then(|dir| dir.read_dir().ok()).into_iter().flatten().flatten();
-        for stale in others.map(|entry| entry.path()).filter(|other| !is_fresh(other)) {
+        for stale in note.parent().into_iter().flat_map(files::entries).filter(|other| !is_fresh(other)) {
             let _ = fs::remove_file(stale);
         }
         let _ = files::write_atomically(&note, output);

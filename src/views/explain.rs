@@ -41,7 +41,7 @@ pub fn text(builds: &[Explained]) -> String {
 }
 
 fn build(Explained { name, verdict, worst_slack_ns, reasons, explanation }: &Explained) -> String {
-    let Explanation { trials, sources, paths, paths_left_out, advice, notes } = explanation;
+    let Explanation { trials, sources, paths, advice, notes, .. } = explanation;
     let result = match (verdict, worst_slack_ns.filter(|slack| slack.is_negative())) {
         (Verdict::Met, _) => "timing is met, so there is nothing to explain".to_owned(),
         (Verdict::Failed, Some(slack)) if *trials > 1 => {
@@ -66,7 +66,7 @@ fn build(Explained { name, verdict, worst_slack_ns, reasons, explanation }: &Exp
         let facts = [Some(failures(group, *trials)), delays(group), busy_nets(group), through(group)];
         text.extend(facts.into_iter().flatten().map(|fact| format!("    {}\n", printable(&fact))));
     }
-    let more = paths.len().saturating_sub(MOST_GROUPS) + paths_left_out;
+    let more = groups_not_shown(explanation);
     if more > 0 {
         let _ = writeln!(text, "  and {more} more");
     }
@@ -150,6 +150,10 @@ pub fn is_excerpt(line: &str) -> bool {
 fn ends(PathGroup { path, .. }: &PathGroup) -> String {
     let within = path.within.as_ref().map(|part| format!(", in {part}")).unwrap_or_default();
     printable(&format!("{} -> {}{within}", shorten(&path.from), shorten(&path.to)))
+}
+
+pub fn groups_not_shown(explanation: &Explanation) -> usize {
+    explanation.paths.len().saturating_sub(MOST_GROUPS) + explanation.paths_left_out
 }
 
 pub fn how_often(group: &PathGroup, trials: usize) -> String {

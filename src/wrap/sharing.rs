@@ -10,9 +10,9 @@ use super::won::Won;
 use crate::base::git::Repository;
 use crate::base::{Error, Exit, Result, paths};
 use crate::bitstream::holds_image;
-use crate::images::strays::{extension, is_named_as_image};
+use crate::images::strays::is_named_as_image;
 
-/// Past this many files around the folder, the search ends and only the warning is left.
+/// Past this many files around the folder, the search ends as if it had found no image.
 const MOST_SEARCHED: usize = 200_000;
 
 /// For a winner that was not the only trial since `started`. A new image around the folder may well be of another
@@ -33,7 +33,9 @@ pub fn check(won: &Won, started: SystemTime, is_named: bool) -> Result<Option<St
         "{} was written outside this folder, so it may come from a seed that missed timing",
         paths::relative_text(folder, &path)
     );
-    if is_named || files.keys().any(|file| extension(file) == extension(&path) || holds_image(file)) {
+    if is_named
+        || files.keys().any(|file| paths::extension(file) == paths::extension(&path) || holds_image(file))
+    {
         return Ok(Some(format!("warning: {doubt}; if you need it, {alone}")));
     }
     Err(Error::new(Exit::TimingUnproven, doubt)

@@ -4,7 +4,8 @@ use super::markup::{Html, table};
 use crate::explain::{BlamedLine, Explanation, PathGroup};
 use crate::views::explain::{self, MOST_GROUPS};
 
-pub fn body(Explanation { trials, sources, paths, paths_left_out, advice, notes }: &Explanation) -> Html {
+pub fn body(explanation: &Explanation) -> Html {
+    let Explanation { trials, sources, paths, advice, notes, .. } = explanation;
     let lines: Html = explain::worth_showing(sources).map(|blamed| line(blamed, *trials)).collect();
     let rows = paths.iter().take(MOST_GROUPS).map(|group| row(group, *trials));
     let advice: Html = advice.iter().map(|advice| Html::text(advice).inside("li")).collect();
@@ -14,7 +15,7 @@ pub fn body(Explanation { trials, sources, paths, paths_left_out, advice, notes 
         Html::text("What is likely to help").inside("h4") + advice.inside("ul")
     };
     let notes = notes.iter().map(|note| Html::text(format!("Note: {note}.")).styled("p", "facts")).collect();
-    let more = paths.len().saturating_sub(MOST_GROUPS) + paths_left_out;
+    let more = explain::groups_not_shown(explanation);
     let more = (more > 0).then(|| Html::text(format!("And {more} more.")).styled("p", "facts"));
     let paths = table(["Path", "Fails", ">Slack", ">Logic", ">Routing"], rows) + more.unwrap_or_default();
     lines + paths + advice + notes
