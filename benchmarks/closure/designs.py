@@ -86,10 +86,12 @@ class Design:
         commands = ["script sources.ys", *options.get("before_synthesis", [])]
         if "scratchpad" in options:
             commands.append(" ".join(["scratchpad", *options["scratchpad"]]))
-        if "before_map_ffs" in options:
-            commands += [f"{synth} -run :map_ffs", *options["before_map_ffs"]]
-            synth += " -run map_ffs:"
-        commands += [synth, f"write_json {netlist}"]
+        reached = ""
+        for label in ("map_gates", "map_ffs"):
+            if passes := options.get(f"before_{label}"):
+                commands += [f"{synth} -run {reached}:{label}", *passes]
+                reached = label
+        commands += [f"{synth} -run {reached}:" if reached else synth, f"write_json {netlist}"]
         return [program("yosys"), "-q", *(word for command in commands for word in ("-p", command))]
 
     def implementation(self, seed: int, mhz: float, netlist: str = "netlist.json") -> list[str]:
@@ -120,6 +122,8 @@ TUNING = [
     Design("gearbox", sources.gearbox, ICESTICK),
     Design("pwm", sources.pwm, ICESTICK),
     Design("tmds", sources.tmds, ICESTICK),
+    Design("packets", sources.packets, HX8K),
+    Design("sorter", sources.sorter, ICESTICK),
 ]
 TUNING += [
     replace(design, name=f"{design.name}-ecp5", board=ORANGECRAB)
@@ -131,8 +135,8 @@ REPORTING = [
     Design("crossbar", sources.crossbar, HX8K),
     Design("multiplier", sources.multiplier, ICESTICK),
     Design("link", sources.link, ICESTICK),
-    Design("packets", sources.packets, HX8K),
-    Design("sorter", sources.sorter, ICESTICK),
+    Design("dma", sources.dma, HX8K),
+    Design("quotient", sources.quotient, ICESTICK),
     Design("ethernet", sources.ethernet, ORANGECRAB),
     Design("spi", sources.spi, ORANGECRAB),
 ]

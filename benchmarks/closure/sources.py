@@ -172,6 +172,20 @@ def sorter(change: Edit) -> Files:
     return generated(core, core.i + core.o, change)
 
 
+def dma(change: Edit) -> Files:
+    bus = import_module("litex.soc.interconnect.wishbone").Interface(data_width=32, adr_width=30)
+    core = import_module("litex.soc.cores.dma").WishboneDMAReader(bus)
+    core.add_ctrl()
+    control = [core.base, core.length, core.enable, core.done, core.loop]
+    return generated(core, control + bus.flatten() + core.source.flatten(), change)
+
+
+def quotient(change: Edit) -> Files:
+    core = import_module("migen.genlib.divider").Divider(32)
+    ports = [core.start_i, core.dividend_i, core.divisor_i, core.ready_o, core.quotient_o, core.remainder_o]
+    return generated(core, ports, change)
+
+
 def spi(change: Edit) -> Files:
     core = import_module("litex.soc.cores.spi").SPIMaster(None, 32, 48e6, 12e6, with_csr=False)
     core.pads.clk.name_override = "sck"

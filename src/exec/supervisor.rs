@@ -117,7 +117,8 @@ fn run_tool(
             break End::TimedOut;
         } else if now >= next_sample {
             peak_memory = peak_memory.max(processes::memory(&processes::descendants()));
-            next_sample = Instant::now() + (begun.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            // A sample reads all of /proc, on cores that the tools need.
+            next_sample = Instant::now() + begun.elapsed().clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
             // A scheduler can start a job again while a node that it wrote off still runs it.
             if folder.is_superseded(started) {
                 break End::Lost("it was started again elsewhere".into());

@@ -32,6 +32,8 @@ pub struct ChoiceSpec {
     pub gain: f64,
     #[serde(default = "usual_spread")]
     pub spread: f64,
+    #[serde(default = "usual_cost")]
+    pub cost: f64,
     pub hint: Option<LazyRegex>,
     pub hinted_gain: Option<f64>,
 }
@@ -44,6 +46,10 @@ impl ChoiceSpec {
 
 fn usual_spread() -> f64 {
     4.0
+}
+
+fn usual_cost() -> f64 {
+    1.0
 }
 
 /// Every set of choices that may go together, the smallest first. A need that is not among `choices` is skipped,

@@ -68,7 +68,7 @@ pub fn check(spec: &Spec, tree: &Node) -> Result<()> {
 }
 
 fn check_choice(spec: &Spec, choice: &ChoiceSpec, earlier: &[ChoiceSpec]) -> Result<()> {
-    let ChoiceSpec { name, gain, spread, hint, hinted_gain, .. } = choice;
+    let ChoiceSpec { name, gain, spread, cost, hint, hinted_gain, .. } = choice;
     require(paths::is_word(name) && name != STOCK_STRATEGY && !name.contains(JOINER), || {
         format!("`{name}` cannot name a choice")
     })?;
@@ -81,6 +81,9 @@ fn check_choice(spec: &Spec, choice: &ChoiceSpec, earlier: &[ChoiceSpec]) -> Res
         format!(
             "the gains of choice `{name}` must lie between -100 and 100, and its `spread` between 0 and 100"
         )
+    })?;
+    require((0.1..=10.0).contains(cost), || {
+        format!("the `cost` of choice `{name}` must lie between 0.1 and 10")
     })?;
     require(hint.is_some() == hinted_gain.is_some(), || {
         format!("`hint` and `hinted_gain` go together, in choice `{name}`")

@@ -55,6 +55,7 @@ pub struct Model {
     /// Empty where the flow has no choices, or the clock's period is not known.
     pub usual_noise: Spread,
     calibration: Calibration,
+    /// This and the next are divided by each strategy's `cost`.
     pub seed_seconds: Moments,
     seconds_by_options: HashMap<Digest, Moments>,
     /// The share of a seed's time that passes before its estimate comes.
@@ -293,9 +294,10 @@ impl Model {
             self.netlists[self.strategies[index].netlist].seconds.add(seconds);
         }
         if let Some(seconds) = costs.seed {
-            self.strategies[index].seed_seconds.add(seconds);
-            self.seed_seconds.add(seconds);
-            self.seconds_by_options.entry(self.strategies[index].implementation).or_default().add(seconds);
+            let stats = &mut self.strategies[index];
+            stats.seed_seconds.add(seconds);
+            self.seed_seconds.add(seconds / stats.cost);
+            self.seconds_by_options.entry(stats.implementation).or_default().add(seconds / stats.cost);
             if let Some(placing) = costs.placing {
                 self.placing_share.add((placing / seconds).min(1.0));
             }
@@ -363,7 +365,8 @@ impl Model {
         let usual = if self.seed_seconds.count > 0.0 { self.seed_seconds.mean } else { 1.0 };
         // Options of the placer and the router decide the time more than the netlist does.
         let alike = self.seconds_by_options.get(&stats.implementation).filter(|_| stats.is_combination());
-        stats.seed_seconds.mean_given(alike.map_or(usual, |alike| alike.mean_given(usual, 1.0)), 2.0)
+        let usual = alike.map_or(usual, |alike| alike.mean_given(usual, 1.0));
+        stats.seed_seconds.mean_given(stats.cost * usual, 2.0)
     }
 }
 

@@ -14,6 +14,8 @@ pub struct StrategyStats {
     pub name: String,
     /// Empty unless it is a combination.
     pub choices: Vec<usize>,
+    /// How many times longer than usual its seeds are expected to take.
+    pub cost: f64,
     /// Strategies with the same number share their synthesis.
     pub netlist: usize,
     pub implementation: Digest,
@@ -51,6 +53,7 @@ impl StrategyStats {
             Self {
                 name: strategy.name.clone(),
                 choices: strategy.choices.clone(),
+                cost: strategy.choices.iter().map(|&choice| space.choices[choice].cost).product(),
                 netlist: netlists.insert_full(strategy.synthesis).0,
                 implementation: strategy.implementation,
                 own_netlist: !is_stock && strategy.first_step < space.shared_steps,

@@ -124,6 +124,16 @@ fn a_hint_in_the_log_brings_its_choice_forward() {
 }
 
 #[test]
+fn a_small_further_gain_goes_first_only_if_it_costs_little_time() {
+    for (cost, second) in [(1.0, "strong"), (1.5, "quick")] {
+        let strong = format!("group = 'g'\ngain = 22\ncost = {cost}");
+        let toy = with_choices(&[("quick", "group = 'g'\ngain = 20"), ("strong", &strong)]);
+        assert_eq!(strategies(&toy.run("build --json --jobs 1 --max-trials 2").exits(3).json())[1], second);
+    }
+    with_choices(&[("free", "cost = 0")]).run("build").exits(2).says("between 0.1 and 10");
+}
+
+#[test]
 fn a_choice_whose_tool_fails_costs_the_build_nothing() {
     let toy = with_choices(&[("bad", "gain = 9"), ("good", "")]);
     toy.append(

@@ -54,11 +54,11 @@ fn simulate_each_choice(flow: &str, board: &str, all_together: &str) {
 #[test]
 #[ignore = "needs Icarus Verilog"]
 fn each_ice40_choice_keeps_the_designs_behaviour() {
-    simulate_each_choice("ice40", "icestick", "shallow+nocarry+noce+nosr");
+    simulate_each_choice("ice40", "icestick", "eager+fewcarry+noce+nosr");
 }
 
 #[test]
 #[ignore = "needs Icarus Verilog"]
 fn each_ecp5_choice_keeps_the_designs_behaviour() {
-    simulate_each_choice("ecp5", "orangecrab", "shallow+nocarry+narrow+noce+nosr");
+    simulate_each_choice("ecp5", "orangecrab", "eager+fewcarry+narrow+noce+nosr");
 }
