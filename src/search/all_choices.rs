@@ -20,6 +20,11 @@ const SECONDS_OF_A_SEED: f64 = 1.0;
 /// How many seeds each of two slots runs, on average, until one of them passes.
 const ROUNDS_BY_HAND: f64 = 10.26;
 
+/// A standard normal value that mostly follows the first of two such values.
+fn blend(main: f64, other: f64) -> f64 {
+    0.9 * main + 0.436 * other
+}
+
 /// All gains, luck and noise are in per cent of the period.
 struct DesignWithChoices<'a> {
     number: u64,
@@ -35,7 +40,8 @@ impl DesignWithChoices<'_> {
     }
 
     fn gain(&self, choice: &ChoiceSpec) -> f64 {
-        let own = choice.spread * self.luck(&choice.name);
+        let group = choice.group.as_ref().unwrap_or(&choice.name);
+        let own = choice.spread * blend(self.luck(("group", group)), self.luck(&choice.name));
         match self.response {
             _ if is_for_placement(choice) => choice.gain * 0.7 + own * 0.7,
             0.0 => -own.abs() / 2.0,
@@ -47,7 +53,7 @@ impl DesignWithChoices<'_> {
 impl TrialSource for DesignWithChoices<'_> {
     fn strategies(&self) -> Vec<(StrategyInfo, f64)> {
         let stock = 1.5 * (0.4 * self.luck("synthesis")).exp();
-        let seconds = |one: &StrategyInfo| if one.first_step == 0 { 1.6 * stock } else { stock };
+        let seconds = |one: &StrategyInfo| if one.first_step == 0 { 1.3 * stock } else { stock };
         self.strategies.values().map(|one| (one.clone(), seconds(one))).collect()
     }
 
@@ -64,8 +70,10 @@ impl TrialSource for DesignWithChoices<'_> {
         let ns = |seed: f64| {
             PERIOD_NS * (1.0 - (-(mean + netlist + noise * (seed - ONE_IN_TWENTY)) / 100.0).exp())
         };
-        let (estimate, slack) = (ns(placed), ns(0.9 * placed + 0.436 * routed));
-        SeedResult { estimate, slack, placing: 0.7 * SECONDS_OF_A_SEED, seconds: SECONDS_OF_A_SEED }
+        let (estimate, slack) = (ns(placed), ns(blend(placed, routed)));
+        let cost: f64 = one.choices.iter().map(|&index| self.choices[index].cost).product();
+        let seconds = cost * SECONDS_OF_A_SEED;
+        SeedResult { estimate, slack, placing: 0.7 * seconds, seconds }
     }
 
     fn in_detail(&self, plain: Observation) -> Observation {

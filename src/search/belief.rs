@@ -5,7 +5,7 @@
 //! netlist; and the luck of its other options. Every edit draws the luck anew, so only the advantages carry
 //! over to the next build. All are in deviations of the seed noise, so no constant depends on a device or a clock.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::statistics::Moments;
 use super::strategy::StrategyStats;
@@ -21,6 +21,8 @@ const ADVANTAGE_DEVIATION: f64 = 0.6;
 const NETLIST_ADVANTAGE_DEVIATION: f64 = 1.0;
 /// Some designs gain from every choice for synthesis, and some from none. This share of each gain goes with the others.
 const RESPONSE_DEVIATION: f64 = 0.5;
+/// The choices of a group are ways of doing one thing, so they have this share of their variance in common.
+const GROUP_SHARE: f64 = 0.8;
 /// This also stands for what choices do to each other.
 const NETLIST_LUCK: f64 = 0.8;
 const OPTION_LUCK: f64 = 0.25;
@@ -96,12 +98,24 @@ impl Unknowns {
     }
 }
 
+/// The deviation that accounts for `share` of the variance of a choice's advantage.
+fn part_of_spread(choice: &ChoiceSpec, share: f64) -> f64 {
+    share.sqrt() * choice.spread / USUAL_NOISE_PERCENT
+}
+
 impl Belief {
     /// Before any build. Strategies come in the flow's order: stock, then the most promising.
     pub fn new(strategies: &[StrategyStats], choices: &[ChoiceSpec]) -> Self {
         let mut advantages = Unknowns::default();
         for choice in choices {
-            advantages.push(choice.gain / USUAL_NOISE_PERCENT, choice.spread / USUAL_NOISE_PERCENT);
+            let own = if choice.group.is_some() { 1.0 - GROUP_SHARE } else { 1.0 };
+            advantages.push(choice.gain / USUAL_NOISE_PERCENT, part_of_spread(choice, own));
+        }
+        for group in choices.iter().filter_map(|choice| choice.group.as_ref()).collect::<BTreeSet<_>>() {
+            let common = |choice: &ChoiceSpec| {
+                part_of_spread(choice, if choice.group.as_ref() == Some(group) { GROUP_SHARE } else { 0.0 })
+            };
+            advantages.share(&choices.iter().map(common).collect::<Vec<_>>());
         }
         let is_for_placement =
             |index| strategies.iter().any(|one| !one.own_netlist && one.choices.contains(&index));

@@ -77,8 +77,8 @@ impl StrategyStats {
 
 /// The netlist `repeat` has come out the same as `original`. Marks the strategies that are therefore needless.
 ///
-/// Where the two differ in one choice, that choice finds nothing to work on in this design, so every
-/// combination with it is taken to repeat the one without it.
+/// Where one only adds choices to the other, those find nothing to work on in this design, so every
+/// combination with them is taken to repeat the one without them.
 pub fn merge_netlists(strategies: &mut [StrategyStats], repeat: usize, original: usize) {
     let find = |strategies: &[StrategyStats], is_it: &dyn Fn(&StrategyStats) -> bool| {
         strategies.iter().position(|other| other.same_as.is_none() && is_it(other))
@@ -93,11 +93,10 @@ pub fn merge_netlists(strategies: &mut [StrategyStats], repeat: usize, original:
             other.netlist == original && other.implementation == stats.implementation
         });
         if let Some(twin) = twin.map(|twin| &strategies[twin]) {
-            let differs = |choice: &&usize| stats.choices.contains(choice) != twin.choices.contains(choice);
-            if let [choice] =
-                stats.choices.iter().chain(&twin.choices).filter(differs).collect::<Vec<_>>()[..]
-            {
-                idle_choices.push(*choice);
+            for (more, fewer) in [(&stats.choices, &twin.choices), (&twin.choices, &stats.choices)] {
+                if fewer.iter().all(|choice| more.contains(choice)) {
+                    idle_choices.extend(more.iter().copied().filter(|choice| !fewer.contains(choice)));
+                }
             }
         }
         strategies[index].same_as = strategies[index].same_as.or(twin);
@@ -109,7 +108,7 @@ pub fn merge_netlists(strategies: &mut [StrategyStats], repeat: usize, original:
         let stats = &strategies[index];
         let rest: Vec<usize> =
             stats.choices.iter().copied().filter(|choice| !idle_choices.contains(choice)).collect();
-        if stats.same_as.is_none() && stats.started == 0 && !rest.is_empty() && rest != stats.choices {
+        if stats.same_as.is_none() && stats.started == 0 && rest != stats.choices {
             strategies[index].same_as = find(strategies, &|other| other.choices == rest);
         }
     }

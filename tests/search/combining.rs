@@ -58,6 +58,29 @@ fn a_netlist_is_not_placed_again_under_another_name() {
 }
 
 #[test]
+fn choices_that_together_change_nothing_are_all_left_out() {
+    let toy =
+        with_choices(&[("idle1", "gain = 9"), ("idle2", "gain = 9"), ("a", "gain = -9"), ("b", "gain = -9")]);
+    toy.replace("templates/toy/synth.sh.hbs", ">> netlist.txt", "| sed 's/ *-idle.//g' >> netlist.txt");
+    toy.on("implement", &slack_ps("luck - 500"));
+    let document = toy.run("build --json --jobs 1 --max-trials 30").exits(3).json();
+    let tried = strategies(&document);
+    assert_eq!(tried[1], "idle1+idle2");
+    assert!(tried.iter().any(|name| name.contains('a') && *name != "default"), "{tried:?}");
+    assert!(tried[2..].iter().all(|name| !name.contains("idle")), "{tried:?}");
+}
+
+#[test]
+fn what_one_choice_gains_is_expected_of_its_group() {
+    let member = |gain: u8| format!("group = 'g'\ngain = {gain}\nspread = 9");
+    let toy = with_choices(&[("a", &member(12)), ("b", &member(11)), ("c", "gain = -2")]);
+    toy.on("implement", &slack_ps("luck - 500 - 1500 * ($(has a) + $(has b))"));
+    let document = toy.run("build --json --jobs 1 --max-trials 4").exits(3).json();
+    let tried = strategies(&document);
+    assert!(tried[1] == "a" && !tried.iter().any(|name| name.starts_with('b')), "{tried:?}");
+}
+
+#[test]
 fn a_combination_with_the_options_of_a_named_strategy_goes_by_that_name() {
     let toy = with_choices(&[("a", "gain = 9"), ("b", "gain = 9")]);
     toy.append(MANIFEST, "[strategies.mine]\nsynth = ['-a', '-b']\n");
@@ -130,7 +153,6 @@ fn a_small_further_gain_goes_first_only_if_it_costs_little_time() {
         let toy = with_choices(&[("quick", "group = 'g'\ngain = 20"), ("strong", &strong)]);
         assert_eq!(strategies(&toy.run("build --json --jobs 1 --max-trials 2").exits(3).json())[1], second);
     }
-    with_choices(&[("free", "cost = 0")]).run("build").exits(2).says("between 0.1 and 10");
 }
 
 #[test]
@@ -150,6 +172,7 @@ fn a_wrong_choice_is_refused_with_its_place() {
         ("a+b", "", "cannot name a choice"),
         ("a", "needs = ['later']", "earlier choice"),
         ("a", "gain = nan", "must lie between"),
+        ("a", "cost = 0", "between 0.1 and 10"),
         ("a", "hint = 'x'", "go together"),
     ] {
         with_choices(&[(name, wrong)]).run("check").exits(2).says(said).says("flow.toml");
