@@ -24,11 +24,12 @@ impl Hints {
         }
     }
 
-    /// A trial that made a choice, or its rival, has removed what the hint looks for.
+    /// A trial that made a choice's rival may have removed what the hint looks for, so there only a match counts.
     pub fn add(&mut self, made: &[usize], hinted: &[usize]) {
         for (index, (_, seen)) in self.choices.iter_mut().enumerate() {
-            if !self.rivals[index].iter().any(|rival| made.contains(rival)) {
-                seen.add(f64::from(hinted.contains(&index)));
+            let matches = hinted.contains(&index) && !made.contains(&index);
+            if matches || !self.rivals[index].iter().any(|rival| made.contains(rival)) {
+                seen.add(f64::from(matches));
             }
         }
     }
@@ -36,5 +37,23 @@ impl Hints {
     /// The percent to add to each choice's expected gain.
     pub fn shifts(&self) -> Vec<f64> {
         self.choices.iter().map(|(change, seen)| change * seen.mean_given(0.0, 0.5)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trial_with_a_rival_speaks_for_a_choice_but_never_against_it() {
+        let choice =
+            |name| toml::from_str(&format!("name = '{name}'\ngroup = 'g'\nhinted_gain = 9")).unwrap();
+        let mut hints = Hints::new(&[choice("some"), choice("all")]);
+        hints.add(&[0], &[0, 1]);
+        assert_eq!(hints.shifts(), [0.0, 6.0]);
+        hints.add(&[0], &[]);
+        assert_eq!(hints.shifts(), [0.0, 6.0]);
+        hints.add(&[], &[]);
+        assert_eq!(hints.shifts(), [0.0, 3.6]);
     }
 }

@@ -73,6 +73,11 @@ impl StrategyStats {
     pub fn is_combination(&self) -> bool {
         !self.choices.is_empty()
     }
+
+    /// Whether `choices` tell all that the strategy adds to the stock flow.
+    fn has_only_choices(&self) -> bool {
+        self.is_combination() || self.name == STOCK_STRATEGY
+    }
 }
 
 /// The netlist `repeat` has come out the same as `original`. Marks the strategies that are therefore needless.
@@ -92,7 +97,10 @@ pub fn merge_netlists(strategies: &mut [StrategyStats], repeat: usize, original:
         let twin = find(strategies, &|other| {
             other.netlist == original && other.implementation == stats.implementation
         });
-        if let Some(twin) = twin.map(|twin| &strategies[twin]) {
+        if let Some(twin) = twin.map(|twin| &strategies[twin])
+            && stats.has_only_choices()
+            && twin.has_only_choices()
+        {
             for (more, fewer) in [(&stats.choices, &twin.choices), (&twin.choices, &stats.choices)] {
                 if fewer.iter().all(|choice| more.contains(choice)) {
                     idle_choices.extend(more.iter().copied().filter(|choice| !fewer.contains(choice)));
@@ -109,7 +117,8 @@ pub fn merge_netlists(strategies: &mut [StrategyStats], repeat: usize, original:
         let rest: Vec<usize> =
             stats.choices.iter().copied().filter(|choice| !idle_choices.contains(choice)).collect();
         if stats.same_as.is_none() && stats.started == 0 && rest != stats.choices {
-            strategies[index].same_as = find(strategies, &|other| other.choices == rest);
+            strategies[index].same_as =
+                find(strategies, &|other| other.has_only_choices() && other.choices == rest);
         }
     }
 }

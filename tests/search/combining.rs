@@ -71,6 +71,18 @@ fn choices_that_together_change_nothing_are_all_left_out() {
 }
 
 #[test]
+fn a_users_strategy_that_repeats_a_combination_does_not_make_its_choices_idle() {
+    let toy = with_choices(&[("a", "gain = 9"), ("b", "gain = 9"), ("c", "gain = -9")]);
+    toy.append(MANIFEST, "[strategies.mine]\nsynth = ['-a', '-b', '-idle']\n");
+    toy.replace("templates/toy/synth.sh.hbs", ">> netlist.txt", "| sed 's/ -idle//' >> netlist.txt");
+    toy.on("implement", &slack_ps("luck - 500"));
+    let document = toy.run("build --json --jobs 1 --max-trials 40").exits(3).json();
+    let tried = strategies(&document);
+    let repeat = ["mine", "a+b"].map(|name| tried.iter().position(|other| *other == name).unwrap());
+    assert!(tried[repeat[0].max(repeat[1])..].contains(&"a+b+c"), "{tried:?}");
+}
+
+#[test]
 fn what_one_choice_gains_is_expected_of_its_group() {
     let member = |gain: u8| format!("group = 'g'\ngain = {gain}\nspread = 9");
     let toy = with_choices(&[("a", &member(12)), ("b", &member(11)), ("c", "gain = -2")]);
