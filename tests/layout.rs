@@ -84,3 +84,13 @@ fn the_build_script_watches_exactly_the_folders_that_are_compiled_in() {
     let embedded = BTreeSet::from_iter(captures(r#"include_dir!\("\$CARGO_MANIFEST_DIR/([^"]+)"#, &code));
     assert_eq!(BTreeSet::from_iter(captures(r#""([\w/]+)""#, &read("build.rs"))), embedded);
 }
+
+/// Where there is no corpus, scripts/test leaves its tests out by that word.
+#[test]
+fn a_test_that_needs_the_corpus_has_that_word_in_its_name() {
+    for (path, code) in sources("src").chain(sources("tests")) {
+        for name in captures(r#"#\[ignore = "needs the corpus.*\s+fn (\w+)"#, &code) {
+            assert!(path.contains("corpus") || name.contains("corpus"), "{name} in {path}");
+        }
+    }
+}

@@ -360,7 +360,7 @@ fn quartus_tells_the_line_of_each_cell_and_a_crash_there_changes_no_verdict() {
 
 #[test]
 #[ignore = "needs the corpus that BITSWEEP_CORPUS names"]
-fn real_reports_give_names_nets_and_kernels() {
+fn reports_of_the_corpus_give_names_nets_and_kernels() {
     let (sandbox, corpus) = (Sandbox::new(), provided("BITSWEEP_CORPUS"));
     let first = |file: &str| {
         sandbox.write("out/file.rpt", std::fs::read(corpus.join(file)).unwrap());
