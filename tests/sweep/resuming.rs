@@ -56,6 +56,24 @@ fn a_job_that_finished_with_nobody_watching_is_collected() {
 }
 
 #[test]
+fn a_fault_of_the_site_that_an_orphan_met_stops_the_next_build_only_if_it_comes_again() {
+    for fault in ["echo checkpoint > /dev/full", "no-such-tool"] {
+        for (times, exit) in [(1, 0), (2, 5)] {
+            let toy = Toy::passing(&[1]);
+            let waits = format!("echo waiting >> \"$TOY/events\"; {}", Toy::gate("go"));
+            toy.on_seed(1, &Toy::first(times, &format!("{waits}; {fault}")));
+            let build = toy.spawn(BUILD);
+            toy.wait_for("waiting");
+            kill(build, Signal::KILL);
+            toy.open("go");
+            wait_until("the job has ended", || toy.processes().is_empty());
+            toy.run(BUILD).exits(exit);
+            assert_eq!(toy.count("start implement"), 2, "{fault}");
+        }
+    }
+}
+
+#[test]
 fn a_job_on_inputs_that_have_changed_is_stopped() {
     let (toy, build) = under_way();
     kill(build, Signal::KILL);

@@ -41,8 +41,10 @@ pub fn remedy(run: &mut Services, builds: &mut Builds, mut job: FailedJob) {
     let per_seed =
         !build.has_picked_a_winner() && build.plan.steps()[..=position].iter().any(|step| step.per_seed);
     let remedy = match job.failure.cause {
-        // The job went down with the run that started it, which says nothing of the step.
-        Cause::Lost if job.file.adoption.is_some() => Remedy::Again { after: Duration::ZERO },
+        // An adopted job may have gone down with the run that started it, or met a fault that has been mended since.
+        Cause::Lost | Cause::DiskFull | Cause::LicenceAbsent | Cause::Site if job.file.adoption.is_some() => {
+            Remedy::Again { after: Duration::ZERO }
+        }
         _ => queued.retries.remedy(&mut job.failure, per_seed, Patience::of(settings)),
     };
     // After the last attempt too, so that the next run does not begin with too little again.
