@@ -2,11 +2,12 @@
 
 use super::noise::NoiseFinding;
 use super::simulation::{
-    SeedResult, SimulatedBuild, TrialSource, build, new_search, normal, observation, slack, stock_race,
+    SeedResult, SimulatedBuild, TrialSource, build, combination, new_search, normal, observation, slack, stock_race,
     strategy,
 };
 use super::*;
 use crate::base::Digest;
+use crate::flow::ChoiceSpec;
 use crate::plan::StrategyInfo;
 
 /// Slack is normal with a deviation of 1 ns. One stock seed in twenty passes, unless `level` is changed.
@@ -124,6 +125,26 @@ fn a_second_synthesis_takes_an_idle_core_and_otherwise_must_pay_for_itself() {
     let builds: Vec<SimulatedBuild> =
         slow.revisions(20).map(|design| build(&design, &History::default(), 1, Goal::First, 8)).collect();
     assert_eq!(share(&builds, |seen| seen.trial.strategy == "netlist"), 0.0);
+}
+
+#[test]
+fn what_one_choice_loses_is_expected_of_its_group() {
+    let expected_of_b = |group: &str| {
+        let choice = |(name, group): (&str, &str)| format!("name = '{name}'\ngroup = '{group}'\nspread = 9");
+        let choices: Vec<ChoiceSpec> =
+            [("a", "one"), ("b", group)].map(|one| toml::from_str(&choice(one)).unwrap()).into();
+        let [a, b] = [0, 1].map(|index| combination(&choices[index].name, vec![index], &choices));
+        let strategies = vec![strategy("default", "", ""), a, b];
+        let space = SearchSpace { strategies, choices, refinements: vec![], shared_steps: 1, last_seed: 9 };
+        let mut search = Search::new(space, &History::default(), 1, Goal::First);
+        for (name, slack) in [("default", -1.0), ("a", -5.0)] {
+            let result = SeedResult { estimate: slack, slack, placing: 0.5, seconds: 1.0 };
+            search.observe(observation(trial(name, 1), result, 1.0, false));
+        }
+        search.model.guesses[2].mean
+    };
+    let (in_its_group, in_another) = (expected_of_b("one"), expected_of_b("other"));
+    assert!(in_its_group < -3.0 && in_another > -2.0, "{in_its_group}, {in_another}");
 }
 
 #[test]

@@ -83,16 +83,6 @@ fn a_users_strategy_that_repeats_a_combination_does_not_make_its_choices_idle() 
 }
 
 #[test]
-fn what_one_choice_gains_is_expected_of_its_group() {
-    let member = |gain: u8| format!("group = 'g'\ngain = {gain}\nspread = 9");
-    let toy = with_choices(&[("a", &member(12)), ("b", &member(11)), ("c", "gain = -2")]);
-    toy.on("implement", &slack_ps("luck - 500 - 1500 * ($(has a) + $(has b))"));
-    let document = toy.run("build --json --jobs 1 --max-trials 4").exits(3).json();
-    let tried = strategies(&document);
-    assert!(tried[1] == "a" && !tried.iter().any(|name| name.starts_with('b')), "{tried:?}");
-}
-
-#[test]
 fn a_combination_with_the_options_of_a_named_strategy_goes_by_that_name() {
     let toy = with_choices(&[("a", "gain = 9"), ("b", "gain = 9")]);
     toy.append(MANIFEST, "[strategies.mine]\nsynth = ['-a', '-b']\n");
