@@ -2,8 +2,8 @@
 
 use super::noise::NoiseFinding;
 use super::simulation::{
-    SeedResult, SimulatedBuild, TrialSource, build, combination, new_search, normal, observation, slack, stock_race,
-    strategy,
+    SeedResult, SimulatedBuild, TrialSource, build, combination, new_search, normal, observation, slack,
+    stock_race, strategy,
 };
 use super::*;
 use crate::base::Digest;
