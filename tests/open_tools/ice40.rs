@@ -110,6 +110,16 @@ fn make_gives_the_bytes_that_build_does_wherever_the_checkout_is() {
 }
 
 #[test]
+fn the_tools_ask_for_huge_pages_unless_the_user_has_tuned_the_allocator() {
+    let hooks = "hooks.before_synth = 'show.sh'\nhooks.before_implement = 'show.sh'\n";
+    let sandbox = counter("workspace", &format!("clocks.fast = '12 MHz'\n{hooks}"));
+    sandbox.write("actions/count/show.sh", "echo \"[$GLIBC_TUNABLES]\" >>\"$SANDBOX_ROOT/seen\"\n");
+    sandbox.write("bitsweep.toml", "[tools.yosys]\nenv.GLIBC_TUNABLES = ''\n");
+    sandbox.run("build --seeds 1").exits(0);
+    assert_eq!(sandbox.read("seen"), "[]\n[glibc.malloc.hugetlb=1]\n");
+}
+
+#[test]
 fn the_manifest_records_what_made_the_image() {
     let sandbox = counter("workspace", "[clocks]\nfast = '75MHz'\n");
     let commit = sandbox.commit();
