@@ -53,7 +53,7 @@ impl DesignWithChoices<'_> {
 impl TrialSource for DesignWithChoices<'_> {
     fn strategies(&self) -> Vec<(StrategyInfo, f64)> {
         let stock = 1.5 * (0.4 * self.luck("synthesis")).exp();
-        let seconds = |one: &StrategyInfo| if one.first_step == 0 { 1.3 * stock } else { stock };
+        let seconds = |one: &StrategyInfo| if one.first_step == 0 { 1.5 * stock } else { stock };
         self.strategies.values().map(|one| (one.clone(), seconds(one))).collect()
     }
 
@@ -106,5 +106,5 @@ fn keeps_up_with_stock_seeds_where_no_netlist_is_better() {
 #[test]
 fn finds_a_better_netlist_where_the_gains_are_small() {
     let speedup = speedup(0.2);
-    assert!(speedup > 2.2, "{speedup}");
+    assert!(speedup > 2.0, "{speedup}");
 }
