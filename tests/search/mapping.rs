@@ -1,10 +1,10 @@
-//! Each option that the search may add to synthesis keeps what the design does.
+//! Each option that the search may add to synthesis works, and keeps what the design does.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, repository};
+use crate::support::{Sandbox, provided, repository};
 
 /// The smallest combination with each choice that touches synthesis.
 fn strategies_of(flow: &str) -> Vec<String> {
@@ -61,4 +61,19 @@ fn each_ice40_choice_keeps_the_designs_behaviour() {
 #[ignore = "needs Icarus Verilog"]
 fn each_ecp5_choice_keeps_the_designs_behaviour() {
     simulate_each_choice("ecp5", "orangecrab", "eager+fewcarry+narrow+noce+nosr");
+}
+
+/// ABC fails if a script ties a carry chain into a loop, which is easily done to this divider.
+#[test]
+#[ignore = "needs the Python packages"]
+fn each_mapper_copes_with_logic_between_carry_chains() {
+    let sandbox = Sandbox::new();
+    let manifest = "top = 'picorv32_pcpi_div'\nboard = 'icestick'\nsources = ['picorv32/picorv32.v']\n";
+    sandbox.write("actions/divider/action.toml", manifest);
+    let sources = sandbox.path("actions/divider/picorv32");
+    std::os::unix::fs::symlink(provided("BITSWEEP_PICORV32"), sources).unwrap();
+    for mapper in ["shallow", "flat", "lean", "eager"] {
+        sandbox.run(&format!("render divider --strategies {mapper}+noce+nosr --out made")).exits(0);
+        sandbox.shell("cd made/synth && yosys -q -s synth.ys").exits(0);
+    }
 }
