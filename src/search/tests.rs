@@ -128,8 +128,8 @@ fn a_second_synthesis_takes_an_idle_core_and_otherwise_must_pay_for_itself() {
 }
 
 #[test]
-fn what_one_choice_loses_is_expected_of_its_group() {
-    let expected_of_b = |group: &str| {
+fn a_choice_that_loses_takes_its_group_with_it() {
+    let next_strategy = |group: &str| {
         let choice = |(name, group): (&str, &str)| format!("name = '{name}'\ngroup = '{group}'\nspread = 9");
         let choices: Vec<ChoiceSpec> =
             [("a", "one"), ("b", group)].map(|one| toml::from_str(&choice(one)).unwrap()).into();
@@ -137,14 +137,13 @@ fn what_one_choice_loses_is_expected_of_its_group() {
         let strategies = vec![strategy("default", "", ""), a, b];
         let space = SearchSpace { strategies, choices, refinements: vec![], shared_steps: 1, last_seed: 9 };
         let mut search = Search::new(space, &History::default(), 1, Goal::First);
-        for (name, slack) in [("default", -1.0), ("a", -5.0)] {
+        for (name, slack) in [("default", -2.0), ("a", -6.0)] {
             let result = SeedResult { estimate: slack, slack, placing: 0.5, seconds: 1.0 };
-            search.observe(observation(trial(name, 1), result, 1.0, false));
+            search.observe(observation(trial(name, 1), result, 0.1, false));
         }
-        search.model.guesses[2].mean
+        search.candidates(&[]).remove(0).strategy
     };
-    let (in_its_group, in_another) = (expected_of_b("one"), expected_of_b("other"));
-    assert!(in_its_group < -3.0 && in_another > -2.0, "{in_its_group}, {in_another}");
+    assert_eq!([next_strategy("one"), next_strategy("other")], ["default", "b"]);
 }
 
 #[test]
