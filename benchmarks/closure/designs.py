@@ -81,7 +81,12 @@ class Design:
         for name, text in files.items():
             (folder / name).write_text(text)
 
-    def synthesis(self, options: Options, netlist: str = "netlist.json") -> list[str]:
+    def synthesis(self, options: Options, folder: Path, netlist: str = "netlist.json") -> list[str]:
+        """Writes the script, and returns the command that runs it."""
+        (folder / "synth.ys").write_text(f"{self.recipe(options)}write_json {netlist}\n")
+        return [program("yosys"), "-q", "-s", "synth.ys"]
+
+    def recipe(self, options: Options) -> str:
         synth = " ".join([f"synth_{self.board.family.name}", "-top", self.top, *options.get("synth", [])])
         commands = ["script sources.ys", *options.get("before_synthesis", [])]
         if "scratchpad" in options:
@@ -91,8 +96,8 @@ class Design:
             if passes := options.get(f"before_{label}"):
                 commands += [f"{synth} -run {reached}:{label}", *passes]
                 reached = label
-        commands += [f"{synth} -run {reached}:" if reached else synth, f"write_json {netlist}"]
-        return [program("yosys"), "-q", *(word for command in commands for word in ("-p", command))]
+        commands.append(f"{synth} -run {reached}:" if reached else synth)
+        return "".join(f"{command}\n" for command in commands)
 
     def implementation(self, seed: int, mhz: float, netlist: str = "netlist.json") -> list[str]:
         family = self.board.family

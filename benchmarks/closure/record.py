@@ -92,11 +92,12 @@ def record(design: Design, revision: int, strategies: list[str], seeds: int, out
         netlists: dict[str, tuple[str, float]] = {}
         for strategy, seed in (one for one in wanted if (str(revision), one[0], str(one[1])) not in known):
             options = options_of(strategy, choices)
-            recipe = " ".join(design.synthesis(options))
+            recipe = design.recipe(options)
             if recipe not in netlists:
                 netlist = f"netlist{len(netlists)}.json"
                 try:
-                    netlists[recipe] = (netlist, run_tool(design.synthesis(options, netlist), folder).seconds)
+                    made = run_tool(design.synthesis(options, folder, netlist), folder)
+                    netlists[recipe] = (netlist, made.seconds)
                 except ChildProcessError as error:
                     # ABC fails on some carry chains, and the search would pass over that netlist too.
                     print(error)

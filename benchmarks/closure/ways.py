@@ -75,7 +75,7 @@ def script(design: Design, revision: int, seeds: int) -> Stock:
             return Routed(seed, float(FMAX.findall(log)[-1]), time.monotonic() - began)
 
         start = time.monotonic()
-        run(design.synthesis({}))
+        run(design.synthesis({}, Path(folder)))
         race_start = time.monotonic()
         with ThreadPoolExecutor(len(CORES)) as cores:
             routed = list(cores.map(route, range(1, seeds + 1)))

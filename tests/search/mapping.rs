@@ -1,6 +1,6 @@
 //! Each option that the search may add to synthesis works, and keeps what the design does.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -61,6 +61,27 @@ fn each_ice40_choice_keeps_the_designs_behaviour() {
 #[ignore = "needs Icarus Verilog"]
 fn each_ecp5_choice_keeps_the_designs_behaviour() {
     simulate_each_choice("ecp5", "orangecrab", "eager+fewcarry+narrow+noce+nosr");
+}
+
+#[test]
+fn fewcarry_halves_the_chain_of_a_long_adder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("actions/add/action.toml", "top = 'add'\nboard = 'icestick'\nsources = ['add.v']\n");
+    sandbox.write(
+        "actions/add/add.v",
+        "module add(input [31:0] a, b, output [31:0] y); assign y = a + b; endmodule",
+    );
+    let longest_chain = |strategy: &str| {
+        sandbox.run(&format!("render add --strategies {strategy} --out made")).exits(0);
+        sandbox.shell("cd made/synth && yosys -q -s synth.ys").exits(0);
+        let netlist: Value = serde_json::from_str(&sandbox.read("made/synth/design.json")).unwrap();
+        let cells = netlist["modules"]["add"]["cells"].as_object().unwrap().values();
+        let carries = cells.filter(|cell| cell["type"] == "SB_CARRY").map(|cell| &cell["connections"]);
+        let earlier: HashMap<&Value, &Value> = carries.map(|pins| (&pins["CO"], &pins["CI"])).collect();
+        let length = |end| std::iter::successors(earlier.get(end), |net| earlier.get(*net)).count();
+        earlier.keys().map(length).max().unwrap()
+    };
+    assert_eq!([longest_chain("shallow"), longest_chain("shallow+fewcarry")], [31, 16]);
 }
 
 /// ABC fails if a script ties a carry chain into a loop, which is easily done to this divider.

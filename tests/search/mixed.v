@@ -1,5 +1,5 @@
 // A little of everything that a choice of synthesis may touch.
-module mixed (input clk, input clear, input reset, input enable, input [15:0] in, output [71:0] out);
+module mixed (input clk, input clear, input reset, input enable, input [15:0] in, output [123:0] out);
   reg [15:0] total = 0;
   reg [4:0] count = 5'd19;
   reg [5:0] gap = 0;
@@ -58,5 +58,13 @@ module mixed (input clk, input clear, input reset, input enable, input [15:0] in
     for (place = 0; place < 16; place = place + 1) if (in[place] & total[place]) first <= place;
   end
 
-  assign out = {check, first, sum, on_the_fall, fetched, total, count, gap, held, word, state, picked, less, twin};
+  // Long adders: one signed with a shorter operand, and a subtraction whose borrow is read.
+  reg signed [25:0] drift = 0;
+  reg [25:0] rest = 0;
+  always @(posedge clk) begin
+    drift <= $signed({total[9:0], in}) + $signed(total[11:0]);
+    rest <= {in, total[8:0]} - drift[24:0];
+  end
+
+  assign out = {drift, rest, check, first, sum, on_the_fall, fetched, total, count, gap, held, word, state, picked, less, twin};
 endmodule

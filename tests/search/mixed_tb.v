@@ -2,8 +2,8 @@
 module bench;
   reg clk = 0, clear = 0, reset = 0, enable = 0;
   reg [15:0] in = 0;
-  wire [71:0] expected, got;
-  reg [71:0] was_high = 0, was_low = 0;
+  wire [123:0] expected, got;
+  reg [123:0] was_high = 0, was_low = 0;
 
   mixed source (.clk(clk), .clear(clear), .reset(reset), .enable(enable), .in(in), .out(expected));
   mapped netlist (.clk(clk), .clear(clear), .reset(reset), .enable(enable), .in(in), .out(got));
