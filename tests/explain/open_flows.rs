@@ -117,6 +117,19 @@ fn a_template_that_asks_for_no_delays_still_gives_the_worst_path() {
 }
 
 #[test]
+fn the_log_of_a_split_adder_blames_only_the_users_file() {
+    let sandbox = design();
+    let adder = "module top(input clk, input rx, output tx);\nreg [47:0] step, sum;\nassign tx = sum[47];\n\
+        always @(posedge clk) begin step <= {step, rx}; sum <= sum + step; end\nendmodule\n";
+    sandbox.write("rtl/top.v", adder);
+    sandbox.run("render demo --strategies shallow+fewcarry --out made").exits(0);
+    let call = "nextpnr-ice40 --hx1k --package tq144 --json design.json --freq 250 --log ../../nextpnr.log";
+    sandbox.shell(&format!("cd made/synth && yosys -q -s synth.ys && ! {call}")).exits(0);
+    sandbox.shell("rm -r made").exits(0);
+    sandbox.run("explain nextpnr.log").exits(0).says("top.v:4").never_says("<<");
+}
+
+#[test]
 fn a_netlist_made_by_hand_is_explained_in_a_sweep_and_from_its_folder() {
     let sandbox = design();
     sandbox.replace("rtl/scale.v", "\u{feff}", "");

@@ -12,11 +12,14 @@ pub fn places(attribute: &str) -> impl Iterator<Item = (Place<'_>, u32)> {
         let (file, range) = entry.rsplit_once(':')?;
         let mut lines = range.split('-').map(|end| end.split('.').next()?.parse::<u32>().ok());
         let line = lines.next()?.filter(|line| *line > 0)?;
-        let is_library =
-            file.contains("/share/yosys/") || file.starts_with("/share/") || file.starts_with("+/");
-        (!is_library)
+        (!is_library(file))
             .then(|| (Place { file, line }, lines.next().flatten().unwrap_or(line).saturating_sub(line)))
     })
+}
+
+/// Yosys's own files, and the here-documents in which a synthesis script has its mapping rules.
+fn is_library(file: &str) -> bool {
+    file.contains("/share/yosys/") || ["/share/", "+/", "<<"].iter().any(|start| file.starts_with(start))
 }
 
 /// A multiplexer names both its `case` statement and its branch, and the branch says more.
